@@ -1,8 +1,22 @@
 //! Boxed images, read from the common label formats.
 
-use std::path::PathBuf;
+mod assemble;
+mod coco;
+mod locate;
+mod sheet;
+mod text;
 
-use crate::Rect;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use crate::{Error, Rect, Result, images};
+
+/// The most classes in a dataset.
+pub const MAX_CLASSES: usize = 1_000;
+/// The most boxes in a dataset.
+pub const MAX_BOXES: usize = 5_000_000;
 
 /// Images and their boxes.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +27,72 @@ pub struct Dataset {
     pub images: Vec<LabelledImage>,
     /// What was skipped or repaired while reading.
     pub warnings: Vec<String>,
+    /// The split that was read, such as `test`, where the data has splits.
+    pub split: Option<String>,
+    /// What was read, and what of it was skipped.
+    pub origin: Origin,
+}
+
+/// Where a [`Dataset`] came from.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// The name of the label format.
+    pub format: String,
+    /// The label files.
+    pub files: Vec<PathBuf>,
+    /// How many images were missing or unreadable.
+    pub skipped_images: usize,
+    /// How many shapes gave no box, those of skipped images included.
+    pub skipped_boxes: usize,
+    /// The unpacked zip, which is deleted with the last clone of the dataset.
+    unpacked: Option<Arc<TempDir>>,
+}
+
+/// What the data is wanted for, which decides the splits that are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// Everything but the test split.
+    Train,
+    /// The test split, or else the validation split, or else everything.
+    Eval,
+    /// Every split.
+    #[default]
+    All,
+}
+
+/// Options for [`Dataset::open_with`].
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The folder of images, where they do not lie with the labels.
+    pub images: Option<PathBuf>,
+    /// Which splits to read.
+    pub purpose: Purpose,
+}
+
+impl Dataset {
+    /// Reads every split of a label file, a folder or an export's zip, working out the format and the layout.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &ReadOptions::default())
+    }
+
+    /// Like [`Dataset::open`], with options. Images are measured but not decoded.
+    pub fn open_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let sheet = coco::read(path, &text::read(path)?).map_err(|cause| Error::file(path, cause))?;
+        let locator = locate::Locator::new(locate::folder_of(path), options.images.as_deref());
+        assemble::dataset(path, sheet, &locator)
+    }
+
+    /// Adds the images in `folder` as images with no boxes. One that is already in the dataset keeps its boxes.
+    pub fn add_background(&mut self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        let files = images::list(folder)?;
+        if files.is_empty() {
+            return Err(Error::file(folder, "holds no images"));
+        }
+        assemble::add_background(self, files);
+        Ok(())
+    }
 }
 
 /// An id as the label file gave it, or counted from 1 where it gave none.

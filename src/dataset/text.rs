@@ -1,0 +1,61 @@
+//! Text and numbers as label files hold them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde_json::Value;
+
+use super::sheet::Parsed;
+use crate::{Error, Result};
+
+/// The largest label file, in bytes.
+const MAX_BYTES: u64 = 1 << 30;
+
+/// Reads UTF-8, or UTF-16 with a byte order mark.
+pub fn read(path: &Path) -> Result<String> {
+    let file = File::open(path).map_err(|source| Error::io(path, source))?;
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(Error::file(path, "larger than the limit of 1 GiB for a label file"));
+    }
+    let mut text = String::new();
+    let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file.take(MAX_BYTES));
+    decoder.read_to_string(&mut text).map_err(|source| Error::io(path, source))?;
+    Ok(text)
+}
+
+/// A finite number, with a decimal point or a decimal comma.
+pub fn number(text: &str) -> Parsed<f64> {
+    let parsed = text.trim().replace(',', ".").parse().ok();
+    parsed.filter(|value: &f64| value.is_finite()).ok_or_else(|| format!("{} is not a number", quote(text)))
+}
+
+/// Whether a flag such as `difficult` is set.
+pub fn flag(text: &str) -> bool {
+    ["true", "yes"].contains(&text.trim().to_lowercase().as_str()) || number(text).is_ok_and(|value| value > 0.0)
+}
+
+/// A JSON value as text, without the quotes of a string.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A JSON number, which may be quoted.
+pub fn json_number(value: &Value) -> Parsed<f64> {
+    value.as_f64().map_or_else(|| number(&plain(value)), Ok)
+}
+
+/// Every number in a JSON list, or in a list of lists.
+pub fn json_numbers(value: &Value) -> Parsed<Vec<f64>> {
+    match value {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(items) => Ok(items.iter().map(json_numbers).collect::<Parsed<Vec<_>>>()?.concat()),
+        _ => Ok(vec![json_number(value)?]),
+    }
+}
+
+/// The start of `text`, quoted so that a message stays on one line.
+pub fn quote(text: &str) -> String {
+    format!("{:?}", text.chars().take(120).collect::<String>())
+}
