@@ -1,5 +1,113 @@
 //! Arguments and printing, a file a command.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
+mod bench;
+mod completions;
+mod dataset;
+mod detect;
+mod devices;
+mod eval;
+mod inspect;
+mod train;
+mod watch;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use houghforest::render::printable;
+use houghforest::{Error, Result};
+
+/// What errors call standard output.
+const STDOUT: &str = "standard output";
+
+const EXAMPLES: &str = "\
+Examples:
+  houghforest detect photo.jpg --save out         Find faces and draw them
+  houghforest train labels.json -o parts.hf       Learn your own objects
+  houghforest eval -m parts.hf test.json          Score the model
+  houghforest watch -m parts.hf                   Run it on the camera";
+
+#[derive(Parser)]
+#[command(name = "houghforest", version, about, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Learn a detector from boxed images
+    Train(train::Args),
+    /// Find objects in images, folders and videos
+    Detect(detect::Args),
+    /// Find objects live in a camera, stream or file
+    Watch(watch::Args),
+    /// Score a model against boxed images
+    Eval(eval::Args),
+    /// Time detection, from a decoded frame to final boxes
+    Bench(bench::Args),
+    /// Show what is read from a set of labels, or export it as COCO JSON
+    Dataset(dataset::Args),
+    /// Describe a model
+    Inspect(inspect::Args),
+    /// List the graphics adapters, and which one `auto` picks
+    Devices(devices::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+/// Runs the command line. Exits 0 on success or a closed pipe, 1 on an error and 2 on wrong usage.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Train(args) => train::run(args),
+        Command::Detect(args) => detect::run(args),
+        Command::Watch(args) => watch::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Dataset(args) => dataset::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Devices(args) => devices::run(args),
+        Command::Completions(args) => completions::run(args),
+    };
+    match outcome {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io { path, source } if source.kind() == io::ErrorKind::BrokenPipe
+        && [STDOUT, "/dev/stdout"].map(Path::new).contains(&path.as_path()))
+}
+
+/// Writes a line to standard output. Pass its error up: [`main`] turns a closed pipe into exit code 0.
+pub fn print(text: impl Display) -> Result<()> {
+    io::stdout().write_all(format!("{text}\n").as_bytes()).map_err(|source| Error::io(STDOUT, source))
+}
+
+/// Writes `value` to standard output as indented JSON.
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value).map_err(|cause| Error::file(STDOUT, cause))?)
+}
+
+/// Writes one line to standard error, whatever characters `text` holds.
+pub fn note(text: impl Display) {
+    // If standard error is closed there is nowhere left to say so.
+    let _ = io::stderr().write_all(format!("{}\n", printable(&text.to_string())).as_bytes());
+}
+
+/// Writes a warning to standard error.
+pub fn warn(text: impl Display) {
+    note(format_args!("warning: {text}"));
+}
+
+/// Writes an error to standard error.
+pub fn report(error: &Error) {
+    note(format_args!("error: {error}"));
 }

@@ -1,1 +1,5 @@
-//! The export module.
+//! Detections as files that other programs read.
+
+mod record;
+
+pub use record::{Record, RecordedBox};

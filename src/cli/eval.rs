@@ -1,0 +1,5 @@
+#[derive(clap::Args)]
+pub struct Args {}
+pub fn run(_: Args) -> houghforest::Result<std::process::ExitCode> {
+    Err(houghforest::Error::Invalid("`eval` is not written yet".into()))
+}

@@ -1,0 +1,66 @@
+//! One frame's result, as a line of JSONL.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Detection;
+
+/// What was found in one frame. It displays as one line of JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The image, video or camera, as the user named it.
+    pub source: String,
+    /// The frame's place in its source, from 0.
+    pub frame: u64,
+    /// Seconds from the start of a video. A still image has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The upright width in pixels.
+    pub width: u32,
+    /// The upright height in pixels.
+    pub height: u32,
+    /// The objects, best first.
+    pub detections: Vec<RecordedBox>,
+}
+
+/// One object of a [`Record`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordedBox {
+    /// The name of its class.
+    pub class: String,
+    /// The probability that it is right.
+    pub score: f32,
+    /// Left, top, width and height, to a hundredth of a pixel.
+    #[serde(rename = "box")]
+    pub rect: [f32; 4],
+    /// The track it belongs to, where objects are followed between frames.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+}
+
+impl Record {
+    /// A record with no time and no track ids. `class_names` are those of the model that made `detections`.
+    pub fn new(
+        source: impl Into<String>,
+        frame: u64,
+        (width, height): (u32, u32),
+        detections: &[Detection],
+        class_names: &[String],
+    ) -> Self {
+        let record = |&Detection { class, score, rect }: &Detection| RecordedBox {
+            class: class_names[class].clone(),
+            score,
+            rect: [rect.x, rect.y, rect.w, rect.h].map(|pixels| (pixels * 100.0).round() / 100.0),
+            id: None,
+        };
+        let detections = detections.iter().map(record).collect();
+        Self { source: source.into(), frame, time: None, width, height, detections }
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}

@@ -1,0 +1,99 @@
+//! Boxes and captions drawn on pictures.
+
+use std::sync::LazyLock;
+
+use ab_glyph::{Font, FontRef, ScaleFont, point};
+use image::{Pixel, Rgb, RgbImage};
+
+use crate::{Detection, Rect};
+
+static FONT: LazyLock<FontRef> = LazyLock::new(|| {
+    FontRef::try_from_slice(include_bytes!("../../assets/font/DejaVuSans.ttf")).expect("the bundled font is valid")
+});
+
+/// Colours light enough to carry black text.
+const PALETTE: [u32; 12] = [
+    0x3cdc64, 0xffb000, 0x46c8ff, 0xff78c8, 0xf5f03c, 0xb496ff, 0xff6e5a, 0x3cf0dc, 0xbedc78, 0xffc8aa, 0x82a0ff,
+    0xdcdcdc,
+];
+
+/// With more boxes than this, captions would hide the picture.
+const MAX_CAPTIONS: usize = 100;
+
+/// The colour that a class is drawn in.
+pub fn class_colour(class_index: usize) -> Rgb<u8> {
+    let [_, red, green, blue] = PALETTE[class_index % PALETTE.len()].to_be_bytes();
+    Rgb([red, green, blue])
+}
+
+/// Draws each detection, the first on top, captioned with its class and score unless there are over 100.
+pub fn draw_detections(image: &mut RgbImage, detections: &[Detection], class_names: &[String]) {
+    for found in detections.iter().rev() {
+        let name = class_names.get(found.class).filter(|_| detections.len() <= MAX_CAPTIONS);
+        let caption = name.map(|name| format!("{name} {:.2}", found.score)).unwrap_or_default();
+        draw_box(image, found.rect, found.class, &caption);
+    }
+}
+
+/// Outlines `rect` in its class's colour, with `label` above it unless that is empty. It may cross the image's edge.
+pub fn draw_box(image: &mut RgbImage, rect: Rect, class_index: usize, label: &str) {
+    let colour = class_colour(class_index);
+    let line = (text_height(image) / 7.0).min(rect.size() / 12.0).round().max(1.0);
+    let Rect { x, y, w, h } = rect;
+    for top in [y, y + h - line] {
+        fill(image, Rect::new(x, top, w, line), colour);
+    }
+    for left in [x, x + w - line] {
+        fill(image, Rect::new(left, y, line, h), colour);
+    }
+    if !label.is_empty() && rect.intersection(&bounds(image)).area() > 0.0 {
+        caption(image, [x, y - text_height(image)], label, Rgb([0; 3]), colour);
+    }
+}
+
+/// Writes one line, white on black, with its top left corner at `x`, `y`. Returns the height of the line in pixels.
+pub fn draw_text(image: &mut RgbImage, x: f32, y: f32, text: &str) -> f32 {
+    caption(image, [x, y], text, Rgb([255; 3]), Rgb([0; 3]));
+    text_height(image)
+}
+
+/// Text grows with the picture, so that it stays legible when the picture is fitted to a screen.
+fn text_height(image: &RgbImage) -> f32 {
+    (image.width().max(image.height()) as f32 / 60.0).max(15.0).round()
+}
+
+/// Writes `text` on a plate, moved inside the image if it would cross an edge.
+fn caption(image: &mut RgbImage, [x, y]: [f32; 2], text: &str, ink: Rgb<u8>, plate: Rgb<u8>) {
+    let height = text_height(image);
+    let (font, margin) = (FONT.as_scaled(height), height / 5.0);
+    let width = text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum::<f32>() + 2.0 * margin;
+    let x = x.min(image.width() as f32 - width).max(0.0).round();
+    let y = y.min(image.height() as f32 - height).max(0.0).round();
+    fill(image, Rect::new(x, y, width, height), plate);
+    let mut pen = point(x + margin, (y + font.ascent()).round());
+    for letter in text.chars() {
+        let glyph = font.glyph_id(letter).with_scale_and_position(height, pen);
+        pen.x += font.h_advance(glyph.id);
+        let Some(outline) = font.outline_glyph(glyph) else { continue };
+        let corner = outline.px_bounds().min;
+        outline.draw(|column, row, cover| {
+            let (column, row) = (column.wrapping_add_signed(corner.x as i32), row.wrapping_add_signed(corner.y as i32));
+            if let Some(pixel) = image.get_pixel_mut_checked(column, row) {
+                pixel.apply2(&ink, |under, over| (f32::from(under) * (1.0 - cover) + f32::from(over) * cover) as u8);
+            }
+        });
+    }
+}
+
+fn bounds(image: &RgbImage) -> Rect {
+    Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32)
+}
+
+fn fill(image: &mut RgbImage, rect: Rect, colour: Rgb<u8>) {
+    let [left, top, right, bottom] = rect.edges().map(|edge| edge.round() as u32);
+    for row in top..bottom.min(image.height()) {
+        for column in left..right.min(image.width()) {
+            image.put_pixel(column, row, colour);
+        }
+    }
+}
