@@ -2,17 +2,42 @@
 
 #![warn(missing_docs)]
 
+macro_rules! knob {
+    ($name:literal, $default:expr) => {{
+        static VALUE: std::sync::OnceLock<Option<f32>> = std::sync::OnceLock::new();
+        VALUE.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map(|v| v.parse().unwrap())).unwrap_or($default)
+    }};
+}
+macro_rules! trace {
+    ($($t:tt)*) => { if knob!("trace", 0.0) > 0.0 { static START: std::sync::OnceLock<std::time::Instant> = std::sync::OnceLock::new(); let _ = &START; eprintln!("[{:5.1}] {}", crate::cpu_seconds(), format!($($t)*)); } };
+}
+fn cpu_seconds() -> f32 {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
+    stat.split(' ').skip(13).take(2).map(|t| t.parse::<f32>().unwrap_or(0.0)).sum::<f32>() / 100.0
+}
+
 pub mod dataset;
+mod detect;
 mod error;
 pub mod eval;
 pub mod export;
+mod features;
 pub mod files;
+mod frame;
 mod geometry;
 pub mod images;
+mod model;
+mod parallel;
 pub mod render;
+pub mod scenes;
+mod train;
 #[cfg(feature = "video")]
 pub mod video;
 
 pub use dataset::Dataset;
+pub use detect::{Backend, Detector, Options};
 pub use error::{Error, Result};
+pub use frame::{Frame, PixelFormat};
 pub use geometry::{Detection, Rect};
+pub use model::{Model, Summary};
+pub use train::{Progress, Settings, Trained, train, train_with};

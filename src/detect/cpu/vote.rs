@@ -1,0 +1,93 @@
+//! Runs every patch through the trees and adds its leaves' votes to the Hough planes.
+
+use crate::detect::plan::Tile;
+use crate::features::{Area, CHANNELS, Grid};
+use crate::model::Parts;
+use crate::model::forest::{Leaf, Tree};
+
+/// Patches walked side by side, so that their loads overlap.
+const ABREAST: usize = 8;
+/// Patches that go through one tree before the next, so that its nodes stay in cache.
+pub(super) const PATCHES_A_TASK: usize = 1024;
+
+/// A patch that ended in a leaf with votes.
+#[derive(Clone, Copy)]
+pub(crate) struct Hit {
+    /// The patch's centre, in level pixels.
+    pub centre: [i32; 2],
+    pub leaf: Leaf,
+}
+
+/// A patch that is still being walked.
+#[derive(Clone, Copy, Default)]
+struct Walker {
+    /// The place of its first byte in the grid.
+    corner: u32,
+    evidence: i32,
+}
+
+/// Walks the patches of run `task`, counted row by row, and lists their hits.
+pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits: &mut Vec<Hit>) {
+    let (radius, stride) = (i32::from(model.spec.radius), i32::from(model.spec.stride));
+    let first = task * PATCHES_A_TASK;
+    let mut alive = PATCHES_A_TASK.min(patches.len() - first);
+    let mut walkers = [Walker::default(); PATCHES_A_TASK];
+    let (mut x, mut y) = ((first % patches.w as usize) as i32, (first / patches.w as usize) as i32);
+    for walker in &mut walkers[..alive] {
+        let corner = grid.area.index((patches.x + x) * stride - radius, (patches.y + y) * stride - radius);
+        walker.corner = (corner * CHANNELS) as u32;
+        (x, y) = if x + 1 == patches.w { (0, y + 1) } else { (x + 1, y) };
+    }
+    let mut voters = [(0, Leaf::default()); PATCHES_A_TASK];
+    hits.clear();
+    for tree in &model.forest.trees {
+        let (mut kept, mut voting) = (0, 0);
+        for start in (0..alive).step_by(ABREAST) {
+            // Lanes past the last patch walk a stale one, which is in bounds too.
+            let group: [Walker; ABREAST] = std::array::from_fn(|lane| walkers[start + lane]);
+            for (walker, node) in group.into_iter().zip(descend(tree, grid, group)).take(alive - start) {
+                let leaf = tree.leaves[node];
+                let evidence = walker.evidence + i32::from(leaf.evidence);
+                voters[voting] = (walker.corner, leaf);
+                voting += usize::from(leaf.votes > 0);
+                walkers[kept] = Walker { evidence, ..walker };
+                kept += usize::from(evidence >= model.forest.exit_below);
+            }
+        }
+        alive = kept;
+        hits.extend(voters[..voting].iter().map(|&(corner, leaf)| {
+            let (cell, Area { x, y, w, .. }) = ((corner / CHANNELS as u32) as i32, grid.area);
+            Hit { centre: [2 * (x + cell % w + radius), 2 * (y + cell / w + radius)], leaf }
+        }));
+    }
+}
+
+/// The leaf that each patch reaches.
+#[inline(always)]
+fn descend(tree: &Tree, grid: &Grid, group: [Walker; ABREAST]) -> [usize; ABREAST] {
+    let (bytes, row) = (grid.cells.as_flattened(), grid.area.w as usize * CHANNELS);
+    let mut at = [0; ABREAST];
+    for _ in 0..tree.depth {
+        for (at, walker) in at.iter_mut().zip(group) {
+            let node = &tree.nodes[*at];
+            let value = |place: usize| bytes[walker.corner as usize + (place >> 8) * row + (place & 255)];
+            *at = usize::from(node.left) + usize::from(node.split.goes_right(value));
+        }
+    }
+    at
+}
+
+/// Fills `hough` with the tile's planes, one after another.
+pub(super) fn cast(model: &Parts, tile: &Tile, hits: &[Vec<Hit>], hough: &mut Vec<u32>) {
+    let area = tile.hough;
+    hough.clear();
+    hough.resize(area.len() * model.spec.shapes.len(), 0);
+    for hit in hits.iter().flatten() {
+        for vote in model.forest.votes_of(hit.leaf) {
+            let [x, y] = [0, 1].map(|axis| (hit.centre[axis] + i32::from(vote.offset[axis])) >> 2);
+            if area.contains(x, y) {
+                hough[usize::from(vote.plane) * area.len() + area.index(x, y)] += u32::from(vote.weight);
+            }
+        }
+    }
+}

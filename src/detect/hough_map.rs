@@ -1,0 +1,46 @@
+//! A picture of the Hough space.
+
+use image::GrayImage;
+
+use super::cpu::{Cpu, peaks};
+use super::hypothesis::BLOCK;
+use super::plan::Plan;
+use crate::Frame;
+use crate::model::Parts;
+
+/// Frame pixels along the side of a square that gets one shade.
+const GRAIN: usize = 2;
+
+/// Shades each pixel by the most votes over it at any level and plane.
+pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> GrayImage {
+    let [width, height] = plan.size.map(|side| (side as usize).div_ceil(GRAIN));
+    let (mut most, mut smooth) = (vec![0; width * height], Vec::new());
+    if !plan.batches.is_empty() {
+        cpu.pyramid.build(frame, &plan.levels, cpu.threads);
+    }
+    for tiles in &plan.batches {
+        cpu.channels(tiles);
+        cpu.vote(model, tiles);
+        for (tile, layer) in tiles.iter().zip(&cpu.layers) {
+            let own = tile.blocks.map(|edge| edge * BLOCK, |edge| edge * BLOCK).within(tile.hough);
+            let span = |cell: i32, size: usize| {
+                let square = |cell: i32| ((i64::from(cell) * tile.level.pitch() / 64) as usize / GRAIN).min(size);
+                square(cell)..square(cell + 1)
+            };
+            for votes in layer.hough.chunks_exact(tile.hough.len()) {
+                peaks::smooth(tile.hough, votes, &mut smooth);
+                for [x, y] in own.points() {
+                    let votes = smooth[tile.hough.grown(1).index(x, y)];
+                    for row in span(y, height).filter(|_| votes > 0) {
+                        most[row * width..][span(x, width)].iter_mut().for_each(|most| *most = votes.max(*most));
+                    }
+                }
+            }
+        }
+    }
+    // An empty frame stays dark: white is never less than a clear peak.
+    let white = most.iter().copied().fold(model.forest.floor.saturating_mul(8), u32::max) as f32;
+    GrayImage::from_fn(frame.width(), frame.height(), |x, y| {
+        [(most[y as usize / GRAIN * width + x as usize / GRAIN] as f32 / white * 255.0) as u8].into()
+    })
+}

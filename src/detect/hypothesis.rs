@@ -1,0 +1,44 @@
+//! What passes between the stages, and the constants that both back ends share.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Rect;
+use crate::features::Level;
+
+/// Hough cells along the side of a block.
+pub(crate) const BLOCK: i32 = 8;
+/// The most peaks that a block gives in one plane.
+pub(crate) const PEAKS_A_BLOCK: usize = 4;
+/// Hough cells on each side that mean shift reads.
+pub(crate) const KERNEL_RADIUS: i32 = 2;
+pub(crate) const SHIFT_STEPS: u32 = 3;
+/// The farthest that mean shift moves a peak along an axis, in 1/16 of a Hough cell.
+pub(crate) const TRAVEL: i32 = 32;
+/// The least width and height of a box, in 1/16 of a level pixel.
+pub(crate) const LEAST_EXTENT: i32 = 32;
+
+/// A possible object, from its Hough peak to the verifier's verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Hypothesis {
+    /// Left, top, right and bottom, in 1/16 of a level pixel. A bare peak has none yet.
+    pub edges: [i32; 4],
+    /// The peak's Hough cell.
+    pub peak: [i32; 2],
+    /// An index into the batch.
+    pub tile: u32,
+    pub plane: u32,
+    /// The smoothed votes at the peak.
+    pub votes: u32,
+    /// The verifier's log odds, in 1 / [`ONE`](crate::model::head::ONE).
+    pub verdict: i32,
+    pub padding: [u32; 2],
+}
+
+impl Hypothesis {
+    /// Its box in frame pixels.
+    pub fn rect(&self, level: Level) -> Rect {
+        let scale = level.shrink() / 16.0;
+        Rect::from_edges(self.edges.map(|edge| edge as f32 * scale))
+    }
+}

@@ -1,0 +1,118 @@
+//! Cuts a frame's levels into tiles and batches them to a memory budget. Any budget gives the same boxes.
+
+use std::ops::RangeInclusive;
+
+use super::hypothesis::{BLOCK, KERNEL_RADIUS, TRAVEL};
+use crate::features::{Area, Level, window};
+use crate::model::Parts;
+
+/// Hough cells kept around a region. They cover a block that starts inside it at the next coarser level,
+/// mean shift's travel and kernel, and rounding.
+const HOUGH_HALO: i32 = (BLOCK + TRAVEL / 16) * 5 / 4 + KERNEL_RADIUS + 3;
+/// A region is not cut below this many cells a side: its halo would be most of the work.
+const LEAST_SIDE: i64 = 64;
+
+/// The part of one level that a batch works on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Tile {
+    pub level: Level,
+    /// The level's size in 1/16 of its pixels. Boxes are clipped to it.
+    pub extent: [i32; 2],
+    pub cells: Area,
+    /// Patch (x, y) is centred on the corner of cell (x, y) × stride.
+    pub patches: Area,
+    /// Hough cells, each of 4×4 level pixels.
+    pub hough: Area,
+    /// The blocks of Hough cells whose peaks belong to this batch. There are none in a level that is only
+    /// there for its neighbour's mean shift.
+    pub blocks: Area,
+}
+
+/// Tiles of consecutive levels, finest first, that are worked on together.
+pub(crate) type Batch = Vec<Tile>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Plan {
+    pub size: [u32; 2],
+    pub levels: RangeInclusive<Level>,
+    pub batches: Vec<Batch>,
+}
+
+impl Plan {
+    /// Plans the search of a frame for objects whose size (the root of their area) lies in `sizes`.
+    /// A batch holds at most `budget` cells, unless it cannot be cut further.
+    pub fn new(model: &Parts, size: [u32; 2], sizes: RangeInclusive<f32>, budget: usize) -> Self {
+        let unit = f32::from(model.spec.unit);
+        let whole = (size[0] as f32 * size[1] as f32).sqrt();
+        let levels = Level::nearest(*sizes.start(), unit)..=Level::nearest(sizes.end().min(whole), unit);
+        let mut plan = Self { size, levels: levels.clone(), batches: Vec::new() };
+        if whole > 0.0 && !levels.is_empty() {
+            let cutter = Cutter { model, size, searched: levels.clone(), halo: halo(model), budget };
+            cutter.cut(Area::sized(size.map(|side| side as i32)), levels.start().0, levels.end().0, &mut plan.batches);
+        }
+        plan
+    }
+}
+
+/// Cells needed around a tile's Hough cells, by the patches that vote for them and by the windows of their peaks.
+fn halo(model: &Parts) -> i32 {
+    let spec = &model.spec;
+    let votes = model.forest.reach() / 2 + i32::from(spec.radius) + i32::from(spec.stride) + 1;
+    // Mean shift grows a box by under a quarter, and the regressor at most doubles it.
+    let longest = spec.shapes.as_flattened().iter().copied().max().map_or(0, i32::from) * 5 / 2;
+    votes.max(longest * window::CONTEXT / 32 / 4 + 2)
+}
+
+struct Cutter<'a> {
+    model: &'a Parts,
+    size: [u32; 2],
+    searched: RangeInclusive<Level>,
+    halo: i32,
+    budget: usize,
+}
+
+impl Cutter<'_> {
+    /// Adds batches that find the peaks of levels `first..=last` in `region` of the frame.
+    fn cut(&self, region: Area, first: i32, last: i32, batches: &mut Vec<Batch>) {
+        let levels = (first - 1..=last + 1).map(Level).filter(|level| self.searched.contains(level));
+        let batch: Batch = levels.map(|level| self.tile(region, level, (first..=last).contains(&level.0))).collect();
+        let fits = batch.iter().map(|tile| tile.cells.len()).sum::<usize>() <= self.budget;
+        let side = i64::from(region.w.max(region.h)) * 128 / Level(first).pitch();
+        if !fits && last - first >= 4 {
+            self.cut(region, first, first + 3, batches);
+            self.cut(region, first + 4, last, batches);
+        } else if !fits && side >= 2 * LEAST_SIDE {
+            let Area { x, y, w, h } = region;
+            let halves = if w >= h {
+                [Area { w: w / 2, ..region }, Area { x: x + w / 2, w: w - w / 2, ..region }]
+            } else {
+                [Area { h: h / 2, ..region }, Area { y: y + h / 2, h: h - h / 2, ..region }]
+            };
+            for half in halves {
+                self.cut(half, first, last, batches);
+            }
+        } else {
+            batches.push(batch);
+        }
+    }
+
+    fn tile(&self, region: Area, level: Level, has_peaks: bool) -> Tile {
+        let (radius, stride) = (i32::from(self.model.spec.radius), i32::from(self.model.spec.stride));
+        // The region in units of so many level pixels. Both edges round up, so neighbouring regions share none.
+        let in_units = |pixels: i64| {
+            let convert = |edge: i32| (edge as u64 * 256).div_ceil((level.pitch() * pixels) as u64) as i32;
+            region.map(convert, convert)
+        };
+        let inside = Area::sized(level.cells(self.size));
+        let hough = in_units(4).grown(HOUGH_HALO).within(inside.map(|_| 0, |edge| (edge + 1) / 2));
+        let cells = hough.map(|edge| 2 * edge, |edge| 2 * edge).grown(self.halo).within(inside.grown(radius));
+        Tile {
+            level,
+            extent: self.size.map(|side| (i64::from(side) * 256 * 16 / level.pitch()) as i32),
+            cells,
+            patches: cells.map(|edge| (edge + radius + stride - 1) / stride, |edge| (edge - radius) / stride + 1),
+            hough,
+            blocks: if has_peaks { in_units(4 * i64::from(BLOCK)) } else { Area::default() },
+        }
+    }
+}

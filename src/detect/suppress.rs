@@ -1,0 +1,83 @@
+//! Merges the candidates of one object into one detection.
+
+use super::refine::{Candidate, GUESSES};
+use crate::model::{Parts, log_odds, sigmoid};
+use crate::{Detection, Rect};
+
+/// A candidate that overlaps a better one by more than this is the same object.
+const SAME_OBJECT: f32 = 0.45;
+/// It is averaged into the better one's box if they overlap by more than this.
+const SAME_BOX: f32 = 0.55;
+/// A class less likely than this is not reported for a box.
+const LEAST_GUESS: f32 = 0.02;
+
+/// Working memory, kept from frame to frame.
+#[derive(Default)]
+pub(crate) struct Suppressor {
+    /// Each candidate's centre and index, from left to right.
+    by_x: Vec<(f32, u32)>,
+    merged: Vec<bool>,
+    classes: Vec<f32>,
+}
+
+impl Suppressor {
+    /// Sorts `candidates`, best first, and calls `emit` with each detection, the rank of its class among the
+    /// box's guesses, and the index of its leading candidate.
+    pub fn run(
+        &mut self,
+        model: &Parts,
+        frame: Rect,
+        candidates: &mut [Candidate],
+        mut emit: impl FnMut(Detection, usize, usize),
+    ) {
+        candidates.sort_unstable_by(|a, b| {
+            b.log_odds.total_cmp(&a.log_odds).then_with(|| (a.level, a.hypothesis).cmp(&(b.level, b.hypothesis)))
+        });
+        self.by_x.clear();
+        self.by_x.extend((0..).zip(candidates.iter()).map(|(index, candidate)| (candidate.rect.centre()[0], index)));
+        self.by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.merged.clear();
+        self.merged.resize(candidates.len(), false);
+        self.classes.resize(model.classes.len(), 0.0);
+        for (index, leader) in candidates.iter().enumerate() {
+            if self.merged[index] {
+                continue;
+            }
+            let (mut edges, mut total, mut support) = ([0.0; 4], 0.0, 0.0);
+            self.classes.fill(0.0);
+            let [x, _] = leader.rect.centre();
+            let first = self.by_x.partition_point(|&(centre, _)| centre < x - leader.rect.w);
+            for &(_, other) in self.by_x[first..].iter().take_while(|&&(centre, _)| centre <= x + leader.rect.w) {
+                let (member, merged) = (&candidates[other as usize], &mut self.merged[other as usize]);
+                let overlap = if *merged { 0.0 } else { leader.rect.iou(&member.rect) };
+                *merged |= overlap > knob!("nms", SAME_OBJECT);
+                if overlap > knob!("avg", SAME_BOX) {
+                    let weight = sigmoid(member.log_odds).max(1e-6);
+                    total += weight;
+                    support += ((member.log_odds - leader.log_odds) * knob!("temp", 0.5)).exp();
+                    for (sum, edge) in edges.iter_mut().zip(member.rect.edges()) {
+                        *sum += weight * edge;
+                    }
+                    for (class, probability) in member.guesses {
+                        self.classes[usize::from(class)] += weight * probability;
+                    }
+                }
+            }
+            let rect = Rect::from_edges(edges.map(|sum| sum / total)).intersection(&frame);
+            if total == 0.0 || rect.area() <= 0.0 {
+                continue;
+            }
+            let object = leader.log_odds + knob!("support", 1.0) * support.ln();
+            for rank in 0..GUESSES.min(self.classes.len()) {
+                let class = (0..self.classes.len()).rev().max_by(|&a, &b| self.classes[a].total_cmp(&self.classes[b]));
+                let class = class.expect("a model has a class");
+                let share = std::mem::take(&mut self.classes[class]) / total;
+                if rank > 0 && share < LEAST_GUESS {
+                    break;
+                }
+                let joint = if model.classes.len() == 1 { object } else { log_odds(sigmoid(object) * share) };
+                emit(Detection { class, score: model.calibration.probability(joint), rect }, rank, index);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The fixed-size feature window that the heads see of a box.
+
+use fearless_simd::{prelude::*, u8x16, u8x32, u16x16};
+
+use super::{CHANNELS, Cell, Grid};
+
+/// Samples along each side of the finest grid.
+pub(crate) const SIDE: usize = 16;
+/// The first cell and the side of each grid. A coarser grid holds 2×2 means of the one before.
+pub(crate) const GRIDS: [(usize, usize); 3] = [(0, 16), (256, 8), (320, 4)];
+/// The cell that describes the hypothesis rather than its pixels.
+pub(crate) const FACTS: usize = 336;
+/// A cell of zeros. A split against it tests one value alone.
+pub(crate) const ZERO: usize = 337;
+pub(crate) const CELLS: usize = 338;
+/// The window's side over the box's, in 1/32.
+pub(crate) const CONTEXT: i32 = 45;
+
+pub(crate) type Window = [Cell; CELLS];
+
+pub(crate) const BLANK: Window = [[0; CHANNELS]; CELLS];
+
+/// For each sample between two edges: the cells on either side, counted from `first`, and the second's share in 1/16.
+#[inline(always)]
+fn taps(near: i32, far: i32, first: i32, count: i32) -> [(usize, usize, u16); SIDE] {
+    let mut taps = [(0, 0, 0); SIDE];
+    for (index, tap) in (0..).zip(&mut taps) {
+        let position = ((near + far + (((2 * index - 15) * (far - near) * CONTEXT) >> 9)) >> 2) - 8;
+        let cell = |next: i32| ((position >> 4) + next - first).min(count - 1).max(0) as usize;
+        *tap = (cell(0), cell(1), (position & 15) as u16);
+    }
+    taps
+}
+
+#[inline(always)]
+fn wide<S: Simd>(simd: S, cell: &Cell) -> u16x16<S> {
+    let bytes = u8x16::load_array_ref(simd, cell);
+    bytes.combine(bytes).widen().0
+}
+
+#[inline(always)]
+fn store_two<S: Simd>(first: u16x16<S>, second: u16x16<S>, cells: &mut [Cell]) {
+    let bytes: u8x32<S> = first.relaxed_narrow(second);
+    bytes.store_slice(cells[..2].as_flattened_mut());
+}
+
+/// Fills the grids of `window` for a box whose `edges` are in 1/16 of a level pixel.
+#[inline(always)]
+pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mut Window) {
+    let area = grid.area;
+    let columns = taps(edges[0], edges[2], area.x, area.w);
+    let stride = area.w as usize;
+    for (y, (top, bottom, down)) in taps(edges[1], edges[3], area.y, area.h).into_iter().enumerate() {
+        let (top, bottom) = (&grid.cells[top * stride..][..stride], &grid.cells[bottom * stride..][..stride]);
+        for (x, two) in columns.as_chunks::<2>().0.iter().enumerate() {
+            let mut values = [u16x16::splat(simd, 0); 2];
+            for (value, &(left, right, across)) in values.iter_mut().zip(two) {
+                let upper = wide(simd, &top[left]) * (16 - across) + wide(simd, &top[right]) * across;
+                let lower = wide(simd, &bottom[left]) * (16 - across) + wide(simd, &bottom[right]) * across;
+                *value = (upper * (16 - down) + lower * down + 128) >> 8;
+            }
+            store_two(values[0], values[1], &mut window[y * SIDE + 2 * x..]);
+        }
+    }
+    for step in 0..GRIDS.len() - 1 {
+        let ((finer, finer_side), (first, side)) = (GRIDS[step], GRIDS[step + 1]);
+        for index in (0..side * side).step_by(2) {
+            let mut means = [u16x16::splat(simd, 2); 2];
+            for (next, mean) in means.iter_mut().enumerate() {
+                let corner = finer + 2 * (index / side * finer_side + index % side + next);
+                for offset in [0, 1, finer_side, finer_side + 1] {
+                    *mean += wide(simd, &window[corner + offset]);
+                }
+            }
+            store_two(means[0] >> 2, means[1] >> 2, &mut window[first + index..]);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The model file: a magic number, a format version, bincode, and a CRC-32 of all that.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use bincode::config;
+
+use super::{Parts, check};
+use crate::{Error, Result};
+
+const MAGIC: &[u8; 8] = b"HOUGHFST";
+pub(super) const VERSION: u32 = 1;
+const MAX_BYTES: usize = 256 << 20;
+
+/// Reads a file, stopping early if it is no model or is past the size limit.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == MAGIC {
+            file.take(MAX_BYTES as u64).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    read().map_err(|source| Error::io(path, source))
+}
+
+pub(super) fn encode(parts: &Parts) -> Vec<u8> {
+    let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
+    bincode::serde::encode_into_std_write(parts, &mut bytes, config::standard()).expect("a Vec takes any write");
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Parts, String> {
+    if !bytes.starts_with(MAGIC) {
+        return Err("not a houghforest model".into());
+    }
+    if bytes.len() > MAX_BYTES {
+        return Err(format!("a model is at most {} MB", MAX_BYTES >> 20));
+    }
+    let damaged = |cause: &str| format!("damaged model: {cause}");
+    let (version, body) = bytes
+        .split_last_chunk()
+        .filter(|(content, checksum)| crc32fast::hash(content).to_le_bytes() == **checksum)
+        .and_then(|(content, _)| content.get(MAGIC.len()..)?.split_first_chunk())
+        .ok_or_else(|| damaged("it is cut short or its checksum is wrong"))?;
+    let version = u32::from_le_bytes(*version);
+    if version != VERSION {
+        return Err(format!("the model has format {version} and this release reads {VERSION}: upgrade houghforest"));
+    }
+    let (parts, used) = bincode::serde::decode_from_slice(body, config::standard().with_limit::<MAX_BYTES>())
+        .map_err(|cause| damaged(&cause.to_string()))?;
+    if used != body.len() {
+        return Err(damaged("it has bytes left over"));
+    }
+    check::all(&parts).map_err(damaged)?;
+    Ok(parts)
+}

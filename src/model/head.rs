@@ -1,0 +1,83 @@
+//! Boosted trees that read a feature window.
+
+use serde::{Deserialize, Serialize};
+
+use super::Split;
+use crate::features::window::Window;
+
+pub(crate) const DEPTH: usize = 5;
+pub(crate) const LEAVES: usize = 1 << DEPTH;
+/// Trees between the verifier's chances to exit, and lanes in a GPU workgroup.
+pub(crate) const BLOCK: usize = 64;
+/// Leaf values are in units of 1 / `ONE`.
+pub(crate) const ONE: i32 = 1 << 12;
+/// Trees walked side by side, so that their loads overlap. A head holds a multiple of this.
+pub(crate) const ABREAST: usize = 8;
+
+/// A complete tree. The root is at 1, and the children of `n` at `2n` and `2n + 1`.
+pub(crate) type Splits = [Split; LEAVES];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub outputs: usize,
+    pub trees: Vec<Splits>,
+    /// By tree, then leaf, then output.
+    pub values: Vec<i16>,
+}
+
+impl Head {
+    pub fn new(outputs: usize) -> Self {
+        Self { outputs, ..Self::default() }
+    }
+
+    /// Adds the outputs of `trees` for `window` to `sums`.
+    #[inline(always)]
+    pub fn add(&self, trees: std::ops::Range<usize>, window: &Window, sums: &mut [i32]) {
+        let (bytes, outputs) = (window.as_flattened(), sums.len());
+        let values = &self.values[trees.start * LEAVES * outputs..];
+        let groups = self.trees[trees].as_chunks::<ABREAST>().0;
+        for (group, values) in groups.iter().zip(values.chunks_exact(ABREAST * LEAVES * outputs)) {
+            let mut at = [1; ABREAST];
+            for _ in 0..DEPTH {
+                for (at, tree) in at.iter_mut().zip(group) {
+                    *at = 2 * *at + usize::from(tree[*at % LEAVES].goes_right(|place| bytes[place]));
+                }
+            }
+            for (tree, at) in at.into_iter().enumerate() {
+                for (sum, value) in sums.iter_mut().zip(&values[(tree * LEAVES + at % LEAVES) * outputs..][..outputs]) {
+                    *sum += i32::from(*value);
+                }
+            }
+        }
+    }
+
+    /// How far each edge of the box should move, as a share of its width or height in 1 / [`ONE`].
+    #[inline(always)]
+    pub fn edge_moves(&self, window: &Window) -> [i32; 4] {
+        let mut sums = [0; 4];
+        self.add(0..self.trees.len(), window, &mut sums);
+        sums.map(|sum| sum.clamp(-ONE / 2, ONE / 2))
+    }
+}
+
+/// The heads, in the order that they run. One with no trees changes nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Heads {
+    /// Moves a proposal's edges onto the object.
+    pub regress: Head,
+    /// Gives the log odds that the moved box holds an object.
+    pub verify: Head,
+    /// After each block of the verifier, the least sum that goes on.
+    pub keep_above: Vec<i32>,
+    /// Moves the edges of a verified box.
+    pub refine: Head,
+    /// Gives a logit for each class.
+    pub name: Head,
+}
+
+impl Heads {
+    pub fn empty(classes: usize) -> Self {
+        let (regress, verify, refine, name) = (Head::new(4), Head::new(1), Head::new(4), Head::new(classes));
+        Self { regress, verify, keep_above: Vec::new(), refine, name }
+    }
+}

@@ -1,0 +1,134 @@
+//! A trained detector and its file.
+
+pub(crate) mod check;
+mod file;
+pub(crate) mod forest;
+pub(crate) mod head;
+mod split;
+mod summary;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::split::Split;
+pub use self::summary::Summary;
+use self::{forest::Forest, head::Heads};
+use crate::{Error, Result, files};
+
+/// The most classes in a model.
+pub(crate) const MAX_CLASSES: usize = 255;
+
+const BUILT_IN: [(&str, &[u8]); 2] =
+    [("face", include_bytes!("../../assets/face.hf")), ("person", include_bytes!("../../assets/person.hf"))];
+
+/// The geometry that a model was trained with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spec {
+    /// An object's size (the root of its area) at its own level, in pixels.
+    pub unit: u16,
+    /// Half a patch's side, in cells.
+    pub radius: u8,
+    /// Cells from one patch to the next.
+    pub stride: u8,
+    /// For each Hough plane, the width and height of its box in level pixels.
+    pub shapes: Vec<[u16; 2]>,
+}
+
+/// Turns the heads' log odds into a probability: `sigmoid(slope × log odds + offset)`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Calibration {
+    pub slope: f32,
+    pub offset: f32,
+}
+
+impl Calibration {
+    pub const NONE: Self = Self { slope: 1.0, offset: 0.0 };
+
+    pub fn probability(self, log_odds: f32) -> f32 {
+        sigmoid(self.slope * log_odds + self.offset)
+    }
+}
+
+pub(crate) fn sigmoid(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+pub(crate) fn log_odds(probability: f32) -> f32 {
+    let probability = probability.clamp(1e-7, 1.0 - 1e-7);
+    (probability / (1.0 - probability)).ln()
+}
+
+/// Everything in a model file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Parts {
+    pub classes: Vec<String>,
+    pub spec: Spec,
+    pub forest: Forest,
+    pub heads: Heads,
+    pub calibration: Calibration,
+    pub threshold: f32,
+    /// The smallest size (the root of a box's area) searched by default, in frame pixels.
+    pub smallest: f32,
+    /// A typical box's longer side over its size.
+    pub elongation: f32,
+    /// The training settings, as names and values.
+    pub settings: Vec<(String, String)>,
+}
+
+/// A trained detector. Clones share their memory.
+#[derive(Clone, PartialEq)]
+pub struct Model(pub(crate) Arc<Parts>);
+
+impl Model {
+    /// Opens the built-in `face` or `person` model, or else a file. A file of either name is `./face`.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let path = name.as_ref();
+        let parts = match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
+            Some((_, bytes)) => file::decode(bytes),
+            None => file::decode(&file::read(path)?),
+        };
+        Ok(Self::new(parts.map_err(|cause| Error::file(path, cause))?))
+    }
+
+    /// Reads the contents of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        file::decode(bytes).map(Self::new).map_err(Error::Invalid)
+    }
+
+    pub(crate) fn new(parts: Parts) -> Self {
+        Self(Arc::new(parts))
+    }
+
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        file::encode(&self.0)
+    }
+
+    /// Writes it to a file. An older file stays whole if this fails.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::write_atomic(path.as_ref(), &self.to_bytes())
+    }
+
+    /// The names that [`Detection::class`](crate::Detection::class) indexes.
+    pub fn classes(&self) -> &[String] {
+        &self.0.classes
+    }
+
+    /// The score from which a detection is reported by default.
+    pub fn threshold(&self) -> f32 {
+        self.0.threshold
+    }
+
+    /// What it holds, for printing or as JSON.
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.0)
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Model").field("classes", &self.classes()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,77 @@
+//! A model's description of itself.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Parts, file};
+
+/// What a model holds. It prints as text and serialises as JSON.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The version of the file format.
+    pub format: u32,
+    /// The class names.
+    pub classes: Vec<String>,
+    /// The default score threshold.
+    pub threshold: f32,
+    /// The longer side, in pixels, of the smallest typical box that is searched by default.
+    pub min_size: f32,
+    /// The size that objects are scaled to: the root of their area, in pixels.
+    pub unit: u16,
+    /// The side of a patch at that scale, in pixels.
+    pub patch: u16,
+    /// The width and height of each Hough plane's box at that scale.
+    pub planes: Vec<[u16; 2]>,
+    /// Trees in the Hough forest.
+    pub trees: usize,
+    /// Leaves in all those trees.
+    pub leaves: usize,
+    /// Votes in all those leaves.
+    pub votes: usize,
+    /// Boosted trees in each head.
+    pub heads: BTreeMap<&'static str, usize>,
+    /// The settings it was trained with.
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Summary {
+    pub(super) fn of(parts: &Parts) -> Self {
+        let Parts { spec, forest, heads, .. } = parts;
+        let heads =
+            [("regress", &heads.regress), ("verify", &heads.verify), ("refine", &heads.refine), ("name", &heads.name)];
+        Self {
+            format: file::VERSION,
+            classes: parts.classes.clone(),
+            threshold: parts.threshold,
+            min_size: (parts.smallest * parts.elongation).round(),
+            unit: spec.unit,
+            patch: 4 * u16::from(spec.radius),
+            planes: spec.shapes.clone(),
+            trees: forest.trees.len(),
+            leaves: forest.trees.iter().map(|tree| tree.leaf_count()).sum(),
+            votes: forest.votes.len(),
+            heads: heads.into_iter().map(|(name, head)| (name, head.trees.len())).collect(),
+            settings: parts.settings.iter().cloned().collect(),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fn list<T>(items: impl IntoIterator<Item = T>, show: impl Fn(T) -> String) -> String {
+            items.into_iter().map(show).collect::<Vec<_>>().join(", ")
+        }
+        writeln!(out, "format     {}", self.format)?;
+        writeln!(out, "classes    {}", list(&self.classes, |name| name.escape_debug().to_string()))?;
+        writeln!(out, "threshold  {:.2}", self.threshold)?;
+        writeln!(out, "sizes      from {} px up to the whole frame", self.min_size)?;
+        writeln!(out, "unit       {} px, with patches of {} px", self.unit, self.patch)?;
+        writeln!(out, "planes     {}", list(&self.planes, |[w, h]| format!("{w}x{h}")))?;
+        writeln!(out, "forest     {} trees, {} leaves, {} votes", self.trees, self.leaves, self.votes)?;
+        writeln!(out, "heads      {}", list(&self.heads, |(name, trees)| format!("{name} {trees} trees")))?;
+        write!(out, "settings   {}", list(&self.settings, |(name, value)| format!("{name}={value}")))
+    }
+}

@@ -1,0 +1,157 @@
+//! Chooses the splits of one boosted tree, from a sample of rows and a few pairs of cells.
+
+use fearless_simd::Simd;
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::histogram::{Cut, Histogram, Probe, Slots, Sums, explained};
+use super::random::Rng;
+use super::windows::Windows;
+use crate::features::window::{FACTS, GRIDS, ZERO};
+use crate::model::Split;
+use crate::model::head::{DEPTH, LEAVES, Splits};
+use crate::parallel::vectorised;
+
+/// Nodes in the last layer of splits.
+const WIDEST: usize = LEAVES / 2;
+
+/// One pair of cells, and what it offers each node of the current layer.
+struct Trial {
+    probe: Probe,
+    /// For each sampled row.
+    slots: Vec<Slots>,
+    /// A node's place here is its path from the root, first turn in the lowest bit. A left child thus
+    /// inherits its parent's histogram.
+    histograms: Vec<Histogram>,
+    cuts: [Cut; WIDEST],
+}
+
+/// Memory that is used again for every tree.
+pub(super) struct Grower {
+    trials: Vec<Trial>,
+    /// The sampled rows of each node, by its path.
+    members: [Vec<u32>; WIDEST],
+}
+
+/// Two cells whose difference is worth testing: one alone, two neighbours, or two anywhere in the same grid.
+fn random_cells(rng: &mut Rng) -> [usize; 2] {
+    let draw = rng.random::<f32>();
+    if draw < knob!("facts", 0.02) {
+        return [FACTS, ZERO];
+    }
+    let (first, side) = GRIDS[usize::from(draw > knob!("fine", 0.5)) + usize::from(draw > knob!("mid", 0.88))];
+    // The middle of the window, where the object is, is tried more often than its rim.
+    let mut place =
+        || if rng.random() { rng.random_range(0..side) } else { rng.random_range(side / 8..side - side / 8) };
+    let (a, anywhere) = ([place(), place()], [place(), place()]);
+    let index = |[x, y]: [usize; 2]| first + y * side + x;
+    let kind = rng.random::<f32>();
+    let b = if kind < knob!("near", 0.35) {
+        a.map(|at| (at + rng.random_range(0..5)).saturating_sub(2).min(side - 1))
+    } else {
+        anywhere
+    };
+    [index(a), if kind > 1.0 - knob!("single", 0.4) || a == b { ZERO } else { index(b) }]
+}
+
+impl Grower {
+    pub fn new(pairs: usize) -> Self {
+        let trial = |_| Trial {
+            probe: Probe::default(),
+            slots: Vec::new(),
+            histograms: vec![Histogram::EMPTY; WIDEST],
+            cuts: [Cut::NONE; _],
+        };
+        Self { trials: (0..pairs).map(trial).collect(), members: Default::default() }
+    }
+
+    /// `sums` has an entry for each of `rows`. `prior` is the weight that holds a leaf's value towards zero.
+    pub fn grow(&mut self, windows: &Windows, rows: &[u32], sums: &[Sums], prior: f32, rng: &mut Rng) -> Splits {
+        let mut splits = [Split::NEVER; LEAVES];
+        if rows.is_empty() {
+            return splits;
+        }
+        for trial in &mut self.trials {
+            let cells = random_cells(rng);
+            let examples = (0..16).map(|_| rows[rng.random_range(0..rows.len())]);
+            trial.probe = Probe::new(cells, examples.map(|row| cells.map(|cell| windows.cell(row, cell))));
+        }
+        self.members[0].clear();
+        self.members[0].extend(0..rows.len() as u32);
+        for depth in 0..DEPTH {
+            let members = &self.members[..1 << depth];
+            self.trials.par_iter_mut().for_each(|trial| {
+                vectorised!(simd => {
+                    if depth == 0 {
+                        trial.gather(simd, windows, rows);
+                    }
+                    trial.search(simd, members, sums, prior);
+                });
+            });
+            for path in 0..1usize << depth {
+                let best = self.trials.iter().max_by(|a, b| a.cuts[path].gain.total_cmp(&b.cuts[path].gain));
+                let (trial, cut) = best.map(|trial| (trial, trial.cuts[path])).expect("there is a trial");
+                if cut.gain > 0.0 {
+                    splits[1 << depth | path.reverse_bits().rotate_left(depth as u32)] = trial.probe.split(cut);
+                }
+                if let Ok([left, right]) = self.members.get_disjoint_mut([path, path + (1 << depth)]) {
+                    divide(left, right, |member| cut.goes_right(&trial.slots[member as usize]));
+                }
+            }
+        }
+        splits
+    }
+}
+
+/// Moves some of `left` to `right`, without a branch that the processor would have to guess.
+fn divide(left: &mut Vec<u32>, right: &mut Vec<u32>, goes_right: impl Fn(u32) -> bool) {
+    right.resize(left.len(), 0);
+    let mut moved = 0;
+    for index in 0..left.len() {
+        let member = left[index];
+        (left[index - moved], right[moved]) = (member, member);
+        moved += usize::from(goes_right(member));
+    }
+    left.truncate(left.len() - moved);
+    right.truncate(moved);
+}
+
+impl Trial {
+    #[inline(always)]
+    fn gather<S: Simd>(&mut self, simd: S, windows: &Windows, rows: &[u32]) {
+        let [a, b] = self.probe.cells;
+        self.slots.resize(rows.len(), Slots::default());
+        for (slots, &row) in self.slots.iter_mut().zip(rows) {
+            let other = if b == ZERO { &[0; _] } else { windows.cell(row, b) };
+            *slots = self.probe.slots(simd, [windows.cell(row, a), other]);
+        }
+    }
+
+    /// Of two siblings only the smaller is counted: the other is what it leaves of their parent.
+    #[inline(always)]
+    fn search<S: Simd>(&mut self, simd: S, members: &[Vec<u32>], sums: &[Sums], prior: f32) {
+        let half = members.len() / 2;
+        for right in half..members.len() {
+            let left = right - half;
+            let smaller = if members[left].len() < members[right].len() { left } else { right };
+            let counted = &mut self.histograms[right];
+            *counted = Histogram::EMPTY;
+            for &member in &members[smaller] {
+                counted.add(simd, &self.slots[member as usize], &sums[member as usize]);
+            }
+            if let Ok([parent, counted]) = self.histograms.get_disjoint_mut([left, right]) {
+                parent.subtract(counted);
+                if smaller == left {
+                    std::mem::swap(parent, counted);
+                }
+            }
+        }
+        for ((cut, histogram), members) in self.cuts.iter_mut().zip(&self.histograms).zip(members) {
+            *cut = if members.len() < 8 {
+                Cut::NONE
+            } else {
+                histogram.best(prior * knob!("leastw", 0.25), |sums| explained(sums, prior))
+            };
+        }
+    }
+}

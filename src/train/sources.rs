@@ -1,0 +1,175 @@
+//! The training images, held within a fixed amount of memory.
+
+use image::{RgbImage, imageops};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::layout::Layout;
+use super::progress::Meter;
+use super::random::Seed;
+use crate::dataset::{Label, LabelledImage};
+use crate::{Dataset, Rect, Result, images};
+
+/// Pixels kept of all images together. With their octaves, each takes four bytes.
+const BUDGET: usize = 140_000_000;
+/// An image is not worth keeping at fewer pixels than this.
+const LEAST_SHARE: usize = 50_000;
+/// The side of a piece cut from an image that is too large to keep.
+const PIECE: f32 = 640.0;
+
+/// A training image or a piece of one.
+pub(super) struct Source {
+    /// An index into the data set's images.
+    pub image: usize,
+    /// The pixels, then halved again and again.
+    pub octaves: Vec<RgbImage>,
+    /// In pixels of the first octave.
+    pub labels: Vec<Label>,
+    /// Its pixels to one of the original's.
+    pub scale: f32,
+}
+
+impl Source {
+    fn new(image: usize, pixels: RgbImage, labels: Vec<Label>, scale: f32) -> Self {
+        let mut octaves = vec![pixels];
+        while let Some(last) = octaves.last().filter(|last| last.width().min(last.height()) >= 16) {
+            octaves.push(halve(last));
+        }
+        Self { image, octaves, labels, scale }
+    }
+
+    pub fn bounds(&self) -> Rect {
+        Rect::new(0.0, 0.0, self.octaves[0].width() as f32, self.octaves[0].height() as f32)
+    }
+
+    /// Whether it is a crop with no background around its object.
+    pub fn is_tight(&self) -> bool {
+        let bounds = self.bounds();
+        self.labels.iter().any(|label| !label.ignore && label.rect.intersection(&bounds).area() > 0.8 * bounds.area())
+    }
+}
+
+fn halve(image: &RgbImage) -> RgbImage {
+    let mut half = RgbImage::new(image.width() / 2, image.height() / 2);
+    let (row, half_row) = (image.width() as usize * 3, half.width() as usize * 3);
+    for (out, two) in half.chunks_exact_mut(half_row).zip(image.chunks_exact(2 * row)) {
+        let blocks = two[..row].as_chunks::<6>().0.iter().zip(two[row..].as_chunks::<6>().0);
+        for (out, (a, b)) in out.as_chunks_mut::<3>().0.iter_mut().zip(blocks) {
+            *out = [0, 1, 2]
+                .map(|c| (([a[c], a[c + 3], b[c], b[c + 3]].map(u16::from).iter().sum::<u16>() + 2) / 4) as u8);
+        }
+    }
+    half
+}
+
+/// Decodes the images, or a random choice of them if there are more than memory holds.
+pub(super) fn load(
+    dataset: &Dataset,
+    layout: &Layout,
+    seed: Seed,
+    meter: Meter,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Source>> {
+    let chosen = choose(dataset, seed);
+    let area = |&index: &usize| dataset.images[index].width as usize * dataset.images[index].height as usize;
+    let share = fair_share(chosen.iter().map(area).collect());
+    let read = |&index: &usize| {
+        meter.advance(1.0 / chosen.len() as f32)?;
+        let image = &dataset.images[index];
+        Ok(images::load(&image.path).map(|pixels| keep(index, image, pixels, share as f32, layout, seed.nth(index))))
+    };
+    let mut sources = Vec::new();
+    for outcome in chosen.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+        match outcome {
+            Ok(kept) => sources.extend(kept),
+            Err(error) => warnings.push(format!("{error}; skipped")),
+        }
+    }
+    Ok(sources)
+}
+
+/// The images to keep. Where some must go, those with the rarest classes stay.
+fn choose(dataset: &Dataset, seed: Seed) -> Vec<usize> {
+    let room = BUDGET / LEAST_SHARE;
+    let mut order: Vec<usize> = (0..dataset.images.len()).collect();
+    order.shuffle(&mut seed.rng());
+    // An image's turn comes by how many earlier ones showed its rarest class. Background counts as a class.
+    let mut seen = vec![0; dataset.classes.len() + 1];
+    let mut turn = |index: usize| {
+        let mut classes: Vec<_> = dataset.images[index].labels.iter().map(|label| label.class + 1).collect();
+        classes.sort_unstable();
+        classes.dedup();
+        classes.resize(classes.len().max(1), 0);
+        classes.iter().for_each(|&class| seen[class] += 1);
+        classes.iter().map(|&class| seen[class]).min()
+    };
+    let mut turns: Vec<_> = order.into_iter().map(|index| (turn(index), index)).collect();
+    turns.sort_by_key(|&(turn, _)| turn);
+    let mut chosen: Vec<_> = turns.into_iter().take(room).map(|(_, index)| index).collect();
+    chosen.sort_unstable();
+    chosen
+}
+
+/// The most pixels that any image may keep, when those that need fewer leave the rest to the others.
+fn fair_share(mut areas: Vec<usize>) -> usize {
+    areas.sort_unstable();
+    let mut left = BUDGET;
+    for (done, &area) in areas.iter().enumerate() {
+        let even = left / (areas.len() - done);
+        if area > even {
+            return even;
+        }
+        left -= area;
+    }
+    BUDGET
+}
+
+/// The whole image, reduced to fit its `share` of pixels; and pieces in full detail if objects get too small that way.
+fn keep(index: usize, image: &LabelledImage, pixels: RgbImage, share: f32, layout: &Layout, seed: Seed) -> Vec<Source> {
+    let whole = Source::new(index, pixels, image.labels.clone(), 1.0);
+    let bounds = whole.bounds();
+    let useful = (2.0 * layout.unit() / layout.blank.smallest).min(1.0);
+    let scale = useful.min((share / bounds.area()).sqrt());
+    if scale == 1.0 {
+        return vec![whole];
+    }
+    let small: Vec<_> = image.labels.iter().filter(|label| label.rect.size() * scale < layout.unit()).collect();
+    if scale > 0.7 * useful || (small.is_empty() && !image.labels.is_empty()) {
+        return vec![cut(&whole, bounds, scale)];
+    }
+    let mut rng = seed.rng();
+    let reduced = if small.len() == image.labels.len() { 0.1 } else { 0.4 };
+    let side = PIECE.min((share * (1.0 - reduced)).sqrt());
+    let pieces = (0..((share * (1.0 - reduced) / (side * side)) as usize).max(1)).map(|piece| {
+        let anywhere = [bounds.w, bounds.h].map(|size| size * rng.random::<f32>());
+        let [x, y] = if small.is_empty() || piece % 4 == 3 {
+            anywhere
+        } else {
+            small[rng.random_range(0..small.len())].rect.centre()
+        };
+        let (w, h) = ((side / useful).min(bounds.w).floor(), (side / useful).min(bounds.h).floor());
+        let area = Rect::new(
+            (x - w / 2.0).clamp(0.0, bounds.w - w).floor(),
+            (y - h / 2.0).clamp(0.0, bounds.h - h).floor(),
+            w,
+            h,
+        );
+        cut(&whole, area, useful)
+    });
+    pieces.chain([cut(&whole, bounds, scale * reduced.sqrt())]).collect()
+}
+
+fn cut(whole: &Source, area: Rect, scale: f32) -> Source {
+    let [w, h] = [area.w, area.h].map(|side| (side * scale).max(1.0) as u32);
+    let pixels = if scale == 1.0 {
+        imageops::crop_imm(&whole.octaves[0], area.x as u32, area.y as u32, w, h).to_image()
+    } else {
+        super::warp::resized(whole, area, scale, [w, h])
+    };
+    let labels = whole.labels.iter().filter(|label| label.rect.intersection(&area).area() > 0.0).map(|label| {
+        let Rect { x, y, w, h } = label.rect;
+        Label { rect: Rect::new((x - area.x) * scale, (y - area.y) * scale, w * scale, h * scale), ..*label }
+    });
+    Source::new(whole.image, pixels, labels.collect(), scale)
+}

@@ -1,0 +1,75 @@
+//! Looking at many scenes in parallel, through the same stages that detection runs.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::random::{Rng, Seed};
+use super::scene::{Director, Scene};
+use crate::dataset::Label;
+use crate::detect::cpu::{Cpu, mean_shift};
+use crate::detect::hypothesis::Hypothesis;
+use crate::detect::plan::{Plan, Tile};
+use crate::model::Parts;
+use crate::parallel::Threads;
+
+/// A scene whose channels are computed.
+pub(super) struct Sight<'a> {
+    pub scene: &'a Scene,
+    pub tiles: &'a [Tile],
+    pub cpu: &'a mut Cpu,
+    pub rng: Rng,
+}
+
+impl Sight<'_> {
+    /// The forest's proposals.
+    pub fn proposals(&mut self, model: &Parts) -> Vec<Hypothesis> {
+        self.cpu.vote(model, self.tiles);
+        self.cpu.peaks(model, self.tiles);
+        let layers = &self.cpu.layers[..self.tiles.len()];
+        let mut peaks: Vec<_> = layers.iter().flat_map(|layer| &layer.peaks).copied().collect();
+        peaks.iter_mut().for_each(|peak| mean_shift::shift(&model.spec, self.tiles, layers, peak));
+        peaks
+    }
+
+    pub fn rect(&self, hypothesis: &Hypothesis) -> crate::Rect {
+        hypothesis.rect(self.tiles[hypothesis.tile as usize].level)
+    }
+
+    /// The object that a hypothesis overlaps most, and their intersection over union.
+    pub fn best_match(&self, hypothesis: &Hypothesis) -> Option<(Label, f32)> {
+        let rect = self.rect(hypothesis);
+        self.scene.objects().map(|label| (*label, label.rect.iou(&rect))).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+}
+
+/// Makes the scenes with these numbers and returns what `look` finds in each, in order.
+pub(super) fn survey<T: Send>(
+    director: &Director,
+    model: &Parts,
+    seed: Seed,
+    numbers: Range<usize>,
+    look: impl Fn(Sight) -> T + Sync,
+) -> Vec<T> {
+    let idle = Mutex::new(Vec::<Cpu>::new());
+    let idle = || idle.lock().expect("no holder panics");
+    let visit = |number| {
+        let mut rng = seed.nth(number).rng();
+        let scene = director.scene(&mut rng);
+        if knob!("dump", 0.0) > 0.0 && number < 40 {
+            let mut image = scene.image.clone();
+            scene.labels.iter().for_each(|l| crate::render::draw_box(&mut image, l.rect, usize::from(l.ignore), ""));
+            image.save(format!("/tmp/dump/{number:02}.png")).unwrap();
+        }
+        let size = scene.image.dimensions().into();
+        let plan = Plan::new(model, size, director.layout.unit()..=f32::INFINITY, usize::MAX);
+        let (tiles, mut cpu) = (plan.batches.first()?, idle().pop().unwrap_or_default());
+        cpu.pyramid.build(&(&scene.image).into(), &plan.levels, Threads::One);
+        cpu.channels(tiles);
+        let found = look(Sight { scene: &scene, tiles, cpu: &mut cpu, rng });
+        idle().push(cpu);
+        Some(found)
+    };
+    numbers.into_par_iter().filter_map(visit).collect()
+}
