@@ -17,7 +17,7 @@ const MAX_LINKS: usize = 40;
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         if is_stream(path) {
-            return File::options().append(true).open(path)?.write_all(bytes);
+            return open_output(path)?.write_all(bytes);
         }
         let (mut file, target) = stage(path)?;
         file.as_file_mut().write_all(bytes)?;
@@ -56,8 +56,18 @@ pub fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|source| Error::io(folder, source))
 }
 
+/// The folder that holds `path`, as an absolute path with no links. `path` itself need not exist.
+pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
+    std::path::absolute(path)?.with_file_name("").canonicalize()
+}
+
+/// Opens `path` to be written bit by bit. A file starts empty; a stream keeps what was already sent to it.
+pub(crate) fn open_output(path: &Path) -> io::Result<File> {
+    if is_stream(path) { File::options().append(true).open(path) } else { File::create(path) }
+}
+
 /// Whether `path` is a device, a pipe or an open descriptor, which a rename would replace instead of write to.
-pub fn is_stream(path: &Path) -> bool {
+pub(crate) fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|stream| path.starts_with(stream))
         || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
@@ -73,7 +83,7 @@ fn stage(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = real_folder(&target)?;
     // `File::create_new` obeys the umask, where tempfile's own files are private to their owner.
     let file = tempfile::Builder::new().prefix(".houghforest-").make_in(folder, |name| File::create_new(name))?;
     if let Some(permissions) = old {
@@ -94,4 +104,47 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
         target.push(next);
     }
     Err(io::Error::other("too many symbolic links"))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    fn mode(path: &Path) -> u32 {
+        fs::metadata(path).unwrap().permissions().mode() & 0o777
+    }
+
+    #[test]
+    fn a_new_file_gets_the_usual_permissions_and_an_old_one_keeps_its_own() {
+        let folder = tempfile::tempdir().unwrap();
+        let [usual, ours] = ["usual", "ours"].map(|name| folder.path().join(name));
+        fs::write(&usual, "").unwrap();
+        write_atomic(&ours, b"one").unwrap();
+        assert_eq!(mode(&ours), mode(&usual));
+        fs::set_permissions(&ours, fs::Permissions::from_mode(0o640)).unwrap();
+        write_atomic(&ours, b"two").unwrap();
+        assert_eq!((mode(&ours), fs::read(&ours).unwrap()), (0o640, b"two".into()));
+    }
+
+    #[test]
+    fn a_link_is_written_through_and_counts_as_its_target() {
+        let folder = tempfile::tempdir().unwrap();
+        let [link, target] = ["link", "target"].map(|name| folder.path().join(name));
+        symlink("target", &link).unwrap();
+        write_atomic(&link, b"new").unwrap();
+        assert!(link.is_symlink() && fs::read(&target).unwrap() == b"new");
+        assert!(check_output(&link, &[&target]).is_err());
+    }
+
+    #[test]
+    fn a_check_refuses_what_cannot_be_written_and_leaves_nothing_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        for unwritable in ["", "gone/model", "model/"] {
+            assert!(check_output(&folder.path().join(unwritable), &[]).is_err(), "{unwritable}");
+        }
+        check_output(&folder.path().join("model"), &[]).unwrap();
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
 }

@@ -1,5 +1,101 @@
+//! `eval`: a model's accuracy on boxed images.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use houghforest::dataset::Purpose;
+use houghforest::eval::{Evaluation, Scores, evaluate_with};
+use houghforest::render::html;
+use houghforest::{Error, Result, files};
+
+use super::dataset::DataArgs;
+use super::options::DetectArgs;
+use super::{note, print, print_json, progress, warn};
+
+const EXAMPLES: &str = "\
+Examples:
+  houghforest eval -m parts.hf test.json
+  houghforest eval -m parts.hf export.zip --report report
+  houghforest eval -m parts.hf test.json --json --save-detections found.json";
+
 #[derive(clap::Args)]
-pub struct Args {}
-pub fn run(_: Args) -> houghforest::Result<std::process::ExitCode> {
-    Err(houghforest::Error::Invalid("`eval` is not written yet".into()))
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    data: DataArgs,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write every detection as a COCO results list, with the ids of DATA
+    #[arg(long, value_name = "FILE")]
+    save_detections: Option<PathBuf>,
+    /// Write DIR/index.html, with curves, confusions and the worst mistakes
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    detect: DetectArgs,
+}
+
+/// What `--json` prints.
+#[derive(serde::Serialize)]
+struct Summary<'a> {
+    split: Option<&'a str>,
+    skipped_images: usize,
+    #[serde(flatten)]
+    scores: &'a Scores,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (model, options) = args.detect.load()?;
+    let dataset = args.data.open(Purpose::Eval)?;
+    let mut inputs = vec![args.detect.model.as_path(), &args.data.data];
+    inputs.extend(dataset.origin.files.iter().map(PathBuf::as_path));
+    if let Some(path) = &args.save_detections {
+        check_output(path, &inputs, &Evaluation::RESULTS_OPENINGS)?;
+    }
+    let report = args.report.as_ref().map(|folder| folder.join("index.html"));
+    if let (Some(folder), Some(page)) = (&args.report, &report) {
+        files::create_folder(folder)?;
+        check_output(page, &inputs, &[html::OPENING])?;
+    }
+
+    let bar = progress(Some(dataset.images.len()));
+    let evaluation = evaluate_with(&model, &options, &dataset, |done| {
+        bar.set_position(done as u64);
+        true
+    })?;
+    drop(bar);
+    evaluation.warnings.iter().for_each(warn);
+    let scores = &evaluation.scores;
+    if scores.overall.boxes == 0 {
+        return Err(Error::file(&args.data.data, "has no boxes to score against"));
+    }
+
+    let split = dataset.split.as_deref();
+    let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).display().to_string();
+    let subject = split.map(|split| format!("the {split} split of ")).unwrap_or_default() + &name(&args.data.data);
+    let title = format!("{} on {subject}", name(&args.detect.model));
+    if let Some(path) = &args.save_detections {
+        files::write_atomic(path, evaluation.coco_results().as_bytes())?;
+    }
+    if let Some(page) = &report {
+        files::write_atomic(page, evaluation.report(&title)?.as_bytes())?;
+        note(format_args!("wrote {}", page.display()));
+    }
+    if args.json {
+        let skipped_images = dataset.origin.skipped_images + dataset.images.len() - scores.images;
+        print_json(&Summary { split, skipped_images, scores })?;
+    } else {
+        print(format_args!("{}: {} images\n{scores}", houghforest::render::printable(&title), scores.images))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An output may replace only an earlier one of its kind, which begins with one of `openings`.
+fn check_output(path: &Path, inputs: &[&Path], openings: &[&str]) -> Result<()> {
+    files::check_output(path, inputs)?;
+    if files::holds_other_data(path, openings)? {
+        return Err(Error::file(path, "already holds something else; remove it or choose another output"));
+    }
+    Ok(())
 }

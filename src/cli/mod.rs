@@ -7,6 +7,7 @@ mod detect;
 mod devices;
 mod eval;
 mod inspect;
+mod options;
 mod train;
 mod watch;
 
@@ -18,6 +19,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use houghforest::render::printable;
 use houghforest::{Error, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// What errors call standard output.
 const STDOUT: &str = "standard output";
@@ -88,7 +90,20 @@ fn is_closed_pipe(error: &Error) -> bool {
 
 /// Writes a line to standard output. Pass its error up: [`main`] turns a closed pipe into exit code 0.
 pub fn print(text: impl Display) -> Result<()> {
-    io::stdout().write_all(format!("{text}\n").as_bytes()).map_err(|source| Error::io(STDOUT, source))
+    print_bytes(format!("{text}\n").as_bytes())
+}
+
+/// Standard output is flushed at each line's end, so whole lines go out at once.
+fn print_bytes(lines: &[u8]) -> Result<()> {
+    io::stdout().write_all(lines).map_err(|source| Error::io(STDOUT, source))
+}
+
+/// A bar that counts frames on standard error, out of `total` if that is known. It shows only on a terminal.
+pub fn progress(total: Option<usize>) -> ProgressBar {
+    let template = if total.is_some() { "{bar:40} {pos}/{len}, {eta} left" } else { "{pos} frames in {elapsed}" };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = total.map_or_else(ProgressBar::no_length, |total| ProgressBar::new(total as u64));
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// Writes `value` to standard output as indented JSON.

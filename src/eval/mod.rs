@@ -1,8 +1,14 @@
-//! Scoring detections against labels, by COCO's rules.
+//! Running a model over many images, and scoring its detections by COCO's rules.
 
+mod batch;
+mod evaluation;
 mod matching;
+mod mistakes;
 mod ranking;
+mod report;
 mod scores;
 
+pub use batch::{Batch, Detect};
+pub use evaluation::{Evaluation, evaluate, evaluate_with};
 pub use matching::{ImageResult, Outcome, matches};
 pub use scores::{ClassScores, Figures, Scores, score};

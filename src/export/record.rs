@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Detection;
+use crate::{Detection, Rect};
 
 /// What was found in one frame. It displays as one line of JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,12 +51,22 @@ impl Record {
         let record = |&Detection { class, score, rect }: &Detection| RecordedBox {
             class: class_names[class].clone(),
             score,
-            rect: [rect.x, rect.y, rect.w, rect.h].map(|pixels| (pixels * 100.0).round() / 100.0),
+            rect: [rect.x, rect.y, rect.w, rect.h].map(hundredths),
             id: None,
         };
         let detections = detections.iter().map(record).collect();
         Self { source: source.into(), frame, time: None, width, height, detections }
     }
+
+    /// The left, top, right and bottom edges of `found`, cut to the frame as label files require.
+    pub(super) fn edges_inside(&self, found: &RecordedBox) -> [f32; 4] {
+        let [x, y, w, h] = found.rect;
+        Rect::new(x, y, w, h).intersection(&Rect::new(0.0, 0.0, self.width as f32, self.height as f32)).edges()
+    }
+}
+
+pub(super) fn hundredths(pixels: f32) -> f32 {
+    (pixels * 100.0).round() / 100.0
 }
 
 impl fmt::Display for Record {

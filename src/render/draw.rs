@@ -97,3 +97,27 @@ fn fill(image: &mut RgbImage, rect: Rect, colour: Rgb<u8>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_box_is_an_outline_with_its_caption_above() {
+        let mut image = RgbImage::from_pixel(100, 100, Rgb([9; 3]));
+        draw_box(&mut image, Rect::new(20.0, 40.0, 50.0, 50.0), 1, "Ünïcode");
+        assert_eq!([image[(20, 60)], image[(69, 60)], image[(45, 89)]], [class_colour(1); 3]);
+        assert_eq!([image[(19, 60)], image[(70, 60)], image[(45, 60)]], [Rgb([9; 3]); 3]);
+        assert!((20..70).any(|x| image[(x, 33)][0] < 100), "the caption has dark ink");
+    }
+
+    #[test]
+    fn boxes_and_text_may_exceed_the_image() {
+        let mut image = RgbImage::new(3, 3);
+        draw_box(&mut image, Rect::new(-1e9, -1e9, 2e9, 2e9), 0, "");
+        draw_box(&mut image, Rect::new(50.0, 50.0, 10.0, 10.0), 0, "outside");
+        assert_eq!(image, RgbImage::new(3, 3));
+        draw_box(&mut image, Rect::new(-5.0, -5.0, 20.0, 20.0), 0, "wider than the image");
+        assert_eq!(image[(0, 0)], class_colour(0));
+    }
+}

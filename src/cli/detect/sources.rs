@@ -1,0 +1,118 @@
+//! From the `SOURCE` arguments to frames, each with a name for its results.
+
+use std::collections::HashSet;
+use std::io::{self, BufRead, BufReader};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use houghforest::video::{VideoFile, VideoFrame, is_video};
+use houghforest::{Error, Result, files, images};
+
+use super::pictures::is_drawn_into;
+
+const STDIN: &str = "-";
+
+type Stream<'a, T> = Box<dyn Iterator<Item = Result<T>> + Send + 'a>;
+
+/// An image or video file.
+pub struct Source {
+    /// Where it is, as the user gave it.
+    pub path: PathBuf,
+    /// The relative path that its results are named after.
+    pub name: PathBuf,
+}
+
+/// A frame to detect in. An image is left for a worker to decode.
+pub struct Job {
+    pub source: Arc<Source>,
+    pub frame: Option<VideoFrame>,
+}
+
+/// The arguments with their folders listed. Paths on standard input are read only as they are needed.
+pub struct Sources<'a> {
+    listed: Vec<Result<Source>>,
+    save: Option<&'a Path>,
+}
+
+impl<'a> Sources<'a> {
+    /// Results are named as their sources are in each argument, or by longer paths if two would then be alike.
+    pub fn new(arguments: &[PathBuf], save: Option<&'a Path>) -> Self {
+        let mut listed: Vec<_> = arguments.iter().flat_map(|argument| list(argument, save)).collect();
+        let mut names = HashSet::new();
+        if !listed.iter().flatten().all(|source| names.insert(source.name.clone())) {
+            let mut folders = listed.iter().flatten().filter_map(|source| files::real_folder(&source.path).ok());
+            let mut shared = folders.next().unwrap_or_default();
+            folders.for_each(|folder| while !folder.starts_with(&shared) && shared.pop() {});
+            listed.iter_mut().flatten().for_each(|source| source.name = name_below(&shared, &source.path));
+        }
+        Self { listed, save }
+    }
+
+    /// The files known so far.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.listed.iter().flatten().map(|source| source.path.as_path())
+    }
+
+    /// The number of frames, if it is known before they are read.
+    pub fn frames(&self) -> Option<usize> {
+        self.paths().all(|path| path != STDIN && !is_video(path)).then_some(self.listed.len())
+    }
+
+    /// Every frame in order, with an error in the place of whatever cannot be opened.
+    pub fn jobs(self) -> impl Iterator<Item = Result<Job>> + Send {
+        let sources = self.listed.into_iter().flat_map(move |source| match source {
+            Ok(source) if source.path == Path::new(STDIN) => from_stdin(self.save),
+            other => Box::new(iter::once(other)),
+        });
+        sources.flat_map(|source| source.and_then(frames).unwrap_or_else(|error| Box::new(iter::once(Err(error)))))
+    }
+}
+
+/// The file itself, or the images of a folder less those that an earlier run drew into `save`.
+fn list(argument: &Path, save: Option<&Path>) -> Vec<Result<Source>> {
+    if argument == STDIN || !argument.is_dir() {
+        return vec![Ok(Source { path: argument.into(), name: argument.file_name().unwrap_or_default().into() })];
+    }
+    let source = |path: PathBuf| Ok(Source { name: path.strip_prefix(argument).unwrap_or(&path).into(), path });
+    match images::list(argument) {
+        Ok(paths) if paths.is_empty() => vec![Err(Error::file(argument, "holds no images; give a video by its name"))],
+        Ok(paths) => {
+            paths.into_iter().filter(|path| !save.is_some_and(|save| is_drawn_into(save, path))).map(source).collect()
+        }
+        Err(error) => vec![Err(error)],
+    }
+}
+
+/// A path a line. Later ones are unknown, so each is named by its whole path from the working folder.
+fn from_stdin(save: Option<&Path>) -> Stream<'_, Source> {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let mut broken = false;
+    let lines = BufReader::new(io::stdin()).lines().take_while(move |line| {
+        // A line that is not UTF-8 is one bad source; any other error would only repeat.
+        !std::mem::replace(&mut broken, line.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::InvalidData))
+    });
+    let sources = lines.zip(1..).flat_map(move |(line, number)| match line {
+        Ok(line) if line.is_empty() => Vec::new(),
+        Ok(line) => list(Path::new(&line), save),
+        Err(error) => vec![Err(Error::io(format!("standard input, line {number}"), error))],
+    });
+    Box::new(
+        sources.map(move |source| source.map(|Source { path, .. }| Source { name: name_below(&here, &path), path })),
+    )
+}
+
+/// The path from `folder` down to `path`, or its absolute path if it lies elsewhere.
+fn name_below(folder: &Path, path: &Path) -> PathBuf {
+    let parent = files::real_folder(path).unwrap_or_default();
+    parent.strip_prefix(folder).unwrap_or(&parent).join(path.file_name().unwrap_or_default())
+}
+
+fn frames(source: Source) -> Result<Stream<'static, Job>> {
+    let source = Arc::new(source);
+    if !is_video(&source.path) {
+        return Ok(Box::new(iter::once(Ok(Job { source, frame: None }))));
+    }
+    let video = VideoFile::open(&source.path)?;
+    Ok(Box::new(video.map(move |frame| Ok(Job { source: source.clone(), frame: Some(frame?) }))))
+}

@@ -1,0 +1,133 @@
+//! Detecting in many frames at once, with the results in order.
+
+use std::sync::{Mutex, MutexGuard, mpsc};
+use std::{iter, thread};
+
+use image::RgbImage;
+
+use crate::{Backend, Detection, Detector, Model, Options, Result};
+
+/// Detects in one frame, on the detector of the worker that calls it.
+pub type Detect<'a> = &'a dyn Fn(&RgbImage) -> Result<Vec<Detection>>;
+
+/// Worker threads that each decode and detect whole frames, which scales better than splitting one frame.
+pub struct Batch {
+    workers: usize,
+    classes: Vec<String>,
+    /// One for each worker on the CPU; one for all on a GPU.
+    detectors: Vec<Mutex<Detector>>,
+}
+
+impl Batch {
+    /// Shares [`Options::threads`] among at most `frames` workers. Pass `None` if the number of frames is unknown.
+    pub fn new(model: &Model, options: &Options, frames: Option<usize>) -> Result<Self> {
+        let threads = options.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        let workers = frames.unwrap_or(threads).min(threads).max(1);
+        let first = Options { threads: Some(threads / workers), ..options.clone() };
+        // Under `Auto` only the first worker may move to the GPU, so that at most one device is opened.
+        let rest = Options { backend: Backend::Cpu, adapter: None, ..first.clone() };
+        let on_gpu = options.backend == Backend::Gpu || (options.backend == Backend::Auto && options.adapter.is_some());
+        let each = iter::once(&first).chain(iter::repeat_n(&rest, if on_gpu { 0 } else { workers - 1 }));
+        let detectors = each.map(|options| Detector::new(model, options).map(Mutex::new)).collect::<Result<_>>()?;
+        let all = model.classes();
+        let names = |class: &String, name: &String| {
+            if all.contains(name) { class == name } else { class.to_lowercase() == name.trim().to_lowercase() }
+        };
+        let wanted =
+            |class: &&String| options.classes.is_empty() || options.classes.iter().any(|name| names(class, name));
+        Ok(Self { workers, classes: all.iter().filter(wanted).cloned().collect(), detectors })
+    }
+
+    /// The model's classes that [`Options::classes`] lets through.
+    pub fn classes(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// Does `work` on each job, and hands the results to `sink` in the order of `jobs` as soon as each is ready.
+    ///
+    /// Jobs are drawn only a few ahead of `sink`, so memory stays bounded. An error from `sink` ends the run.
+    pub fn run<J, T: Send>(
+        &self,
+        jobs: impl Iterator<Item = J> + Send,
+        work: impl Fn(J, Detect) -> T + Sync,
+        sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let work = |worker: usize, job| {
+            let detector = &self.detectors[worker % self.detectors.len()];
+            work(job, &|image| lock(detector).detect(image))
+        };
+        in_order(self.workers, jobs, work, sink)
+    }
+
+    /// What the detectors have had to say since the last call, such as a move from the GPU to the CPU.
+    pub fn take_warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<_> = self.detectors.iter().flat_map(|detector| lock(detector).take_warnings()).collect();
+        warnings.dedup();
+        warnings
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no worker has panicked")
+}
+
+/// Each job takes a place in a short queue as it is drawn, and `sink` waits on the places in turn.
+fn in_order<J, T: Send>(
+    workers: usize,
+    jobs: impl Iterator<Item = J> + Send,
+    work: impl Fn(usize, J) -> T + Sync,
+    sink: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let (jobs, work) = (&Mutex::new(jobs.fuse()), &work);
+    thread::scope(|scope| {
+        let (queue, places) = mpsc::sync_channel(2 * workers);
+        for worker in 0..workers {
+            let queue = queue.clone();
+            let draw = move || {
+                let mut jobs = lock(jobs);
+                let (job, (result, place)) = (jobs.next()?, mpsc::sync_channel(1));
+                queue.send(place).ok().map(|()| (job, result))
+            };
+            scope.spawn(move || iter::from_fn(draw).all(|(job, result)| result.send(work(worker, job)).is_ok()));
+        }
+        drop(queue);
+        places.into_iter().map_while(|place| place.recv().ok()).try_for_each(sink)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+    use crate::Error;
+
+    #[test]
+    fn results_keep_their_order_when_a_later_job_finishes_first() {
+        // Job 0 waits for job 2 to start, which the other worker reaches only after finishing job 1.
+        let meeting = Barrier::new(2);
+        let work = |_, job| {
+            if job == 0 || job == 2 {
+                meeting.wait();
+            }
+            job
+        };
+        let mut seen = Vec::new();
+        let sink = |job| {
+            seen.push(job);
+            Ok(())
+        };
+        in_order(2, 0..50, work, sink).unwrap();
+        assert_eq!(seen, Vec::from_iter(0..50));
+    }
+
+    #[test]
+    fn an_endless_source_is_read_only_a_little_ahead_and_stops_with_the_sink() {
+        let drawn = AtomicUsize::new(0);
+        let jobs = iter::repeat_with(|| drawn.fetch_add(1, Ordering::Relaxed));
+        let outcome = in_order(3, jobs, |_, job| job, |job| if job < 20 { Ok(()) } else { Err(Error::Cancelled) });
+        assert!(matches!(outcome, Err(Error::Cancelled)));
+        assert!(drawn.into_inner() <= 21 + 3 * 3);
+    }
+}

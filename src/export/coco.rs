@@ -1,0 +1,74 @@
+//! Detections as a COCO label file.
+
+use serde::Serialize;
+
+use super::Record;
+use super::record::hundredths;
+
+/// Images, boxes and classes, each with ids from 1.
+#[derive(Default, Serialize)]
+pub(super) struct Coco {
+    /// Empty, but some versions of pycocotools fail without it.
+    info: serde_json::Map<String, serde_json::Value>,
+    categories: Vec<Category>,
+    images: Vec<Image>,
+    annotations: Vec<Annotation>,
+}
+
+#[derive(Serialize)]
+struct Category {
+    id: usize,
+    name: String,
+}
+
+#[derive(Serialize)]
+struct Image {
+    id: usize,
+    file_name: String,
+    width: u32,
+    height: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Annotation {
+    id: usize,
+    image_id: usize,
+    category_id: usize,
+    bbox: [f32; 4],
+    area: f32,
+    iscrowd: u8,
+    score: f32,
+}
+
+impl Coco {
+    pub fn new(classes: &[String]) -> Self {
+        let categories = classes.iter().zip(1..).map(|(name, id)| Category { id, name: name.clone() }).collect();
+        Self { categories, ..Self::default() }
+    }
+
+    pub fn add(&mut self, record: &Record, file_name: String) {
+        let image_id = self.images.len() + 1;
+        let Record { width, height, time, .. } = *record;
+        self.images.push(Image { id: image_id, file_name, width, height, time });
+        for found in &record.detections {
+            let Some(category) = self.categories.iter().find(|category| category.name == found.class) else { continue };
+            let [left, top, right, bottom] = record.edges_inside(found);
+            let bbox = [left, top, right - left, bottom - top].map(hundredths);
+            self.annotations.push(Annotation {
+                id: self.annotations.len() + 1,
+                image_id,
+                category_id: category.id,
+                bbox,
+                area: hundredths(bbox[2] * bbox[3]),
+                iscrowd: 0,
+                score: found.score,
+            });
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("every key is a string") + "\n"
+    }
+}

@@ -1,0 +1,70 @@
+//! The formats with a few lines a frame: text, CSV and counts.
+
+use std::path::Path;
+
+use super::Record;
+use super::record::hundredths;
+use crate::render::printable;
+
+/// How a table of counts begins. A column for each class follows.
+pub(super) const COUNTS_COLUMNS: &str = "source,frame,time";
+
+pub(super) const CSV_HEADING: &str = "filename,class,xmin,ymin,xmax,ymax,score,frame,time\n";
+
+/// A spreadsheet runs a cell that starts with one of these as a formula.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// A line that sums up the frame, then a line for each box.
+pub(super) fn text(record: &Record) -> String {
+    let place = record.time.map(|time| format!(" frame {} ({time:.3} s)", record.frame)).unwrap_or_default();
+    let count = match record.detections.len() {
+        0 => "nothing found".into(),
+        count => format!("{count} found"),
+    };
+    let mut text = format!("{}{place}: {count}\n", printable(&record.source));
+    for found in &record.detections {
+        let [x, y, w, h] = found.rect.map(|pixels| pixels.round() as i32);
+        text += &format!("  {} {:.2}  x {x}  y {y}  w {w}  h {h}\n", printable(&found.class), found.score);
+    }
+    text
+}
+
+/// A row for each box, or one row with no class or corners for a frame with none.
+pub(super) fn csv(record: &Record, file_name: &str) -> Vec<u8> {
+    let cells = |found: &super::RecordedBox| {
+        let [left, top, right, bottom] = record.edges_inside(found).map(|edge| hundredths(edge).to_string());
+        [name_cell(&found.class), left, top, right, bottom, found.score.to_string()]
+    };
+    let boxes = record.detections.iter().map(cells).chain(record.detections.is_empty().then(Default::default));
+    rows(boxes.map(|cells| [path_cell(file_name)].into_iter().chain(cells).chain(place_cells(record))))
+}
+
+pub(super) fn counts_heading(classes: &[String]) -> Vec<u8> {
+    rows([COUNTS_COLUMNS.split(',').chain(classes.iter().map(String::as_str)).map(name_cell)])
+}
+
+/// One row with the number found of each of `classes`.
+pub(super) fn counts(record: &Record, classes: &[String]) -> Vec<u8> {
+    let count = |class: &String| record.detections.iter().filter(|found| found.class == *class).count().to_string();
+    rows([[path_cell(&record.source)].into_iter().chain(place_cells(record)).chain(classes.iter().map(count))])
+}
+
+fn place_cells(record: &Record) -> [String; 2] {
+    [record.frame.to_string(), record.time.map(|time| time.to_string()).unwrap_or_default()]
+}
+
+/// A leading apostrophe makes a spreadsheet show the cell as text.
+fn name_cell(name: &str) -> String {
+    if name.starts_with(FORMULA_STARTS) { format!("'{name}") } else { name.into() }
+}
+
+/// A leading `./` is no formula, and still names the file.
+fn path_cell(path: &str) -> String {
+    if path.starts_with(FORMULA_STARTS) { Path::new(".").join(path).display().to_string() } else { path.into() }
+}
+
+fn rows(rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) -> Vec<u8> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| table.write_record(row)).expect("rows of one length fit in memory");
+    table.into_inner().expect("writing to memory succeeds")
+}

@@ -1,0 +1,190 @@
+//! Sending records to a file, a folder or the caller, without replacing anyone's labels.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use super::coco::Coco;
+use super::{Folder, Record, labels, lines};
+use crate::{Error, Result, files};
+
+/// A way to write detections.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Format {
+    /// Lines for people to read
+    #[default]
+    Text,
+    /// A JSON record a frame
+    Jsonl,
+    /// One COCO label file
+    Coco,
+    /// A folder with a YOLO label file an image
+    Yolo,
+    /// A folder with a Pascal VOC label file an image
+    Voc,
+    /// A CSV row a box
+    Csv,
+    /// A CSV row a frame, with a count of each class
+    Counts,
+}
+
+impl Format {
+    /// Whether the output is a folder.
+    pub fn is_folder(self) -> bool {
+        matches!(self, Self::Yolo | Self::Voc)
+    }
+}
+
+/// Writes records in one [`Format`]. Each is out before the next comes, except in COCO, which is one document.
+pub struct Writer {
+    format: Format,
+    classes: Vec<String>,
+    overwrite: bool,
+    output: Option<PathBuf>,
+    /// The output, opened with the first record so that a run with none leaves an old file whole.
+    file: Option<File>,
+    folder: Option<Folder>,
+    coco: Coco,
+    records: u64,
+}
+
+impl Writer {
+    /// Checks that `output` can be written. With none, [`write`](Self::write) returns the bytes instead.
+    ///
+    /// Without `overwrite`, the only files replaced are earlier JSONL records and counts. Boxes of a class
+    /// outside `classes` are left out of the formats that number or count them.
+    pub fn new(format: Format, classes: &[String], output: Option<&Path>, overwrite: bool) -> Result<Self> {
+        let mut folder = None;
+        match output {
+            Some(path) if format.is_folder() => folder = Some(Folder::create(path)?),
+            Some(path) => {
+                files::check_output(path, &[])?;
+                if !overwrite && files::holds_other_data(path, &["{\"source\":", lines::COUNTS_COLUMNS])? {
+                    return Err(already_there(path));
+                }
+            }
+            None if format.is_folder() => return Err(Error::Invalid("this format needs an output folder".into())),
+            None => {}
+        }
+        if let (Format::Yolo, Some(folder)) = (format, &mut folder) {
+            let (path, names) = (folder.claim(Path::new("classes"), "txt")?, labels::yolo_names(classes));
+            // Other names would change the meaning of the labels that are already there.
+            if !std::fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(names.lines())) {
+                write_label(&path, names.as_bytes(), overwrite)?;
+            }
+        }
+        let (classes, coco, output) = (classes.to_vec(), Coco::new(classes), output.map(PathBuf::from));
+        Ok(Self { format, classes, overwrite, output, file: None, folder, coco, records: 0 })
+    }
+
+    /// Writes one frame of the source at `path`. In a folder, its file is named after the relative path `name`.
+    ///
+    /// Returns what the caller should print, which is nothing if there is an output.
+    pub fn write(&mut self, record: &Record, path: &Path, name: &Path) -> Result<Vec<u8>> {
+        let first = self.records == 0;
+        self.records += 1;
+        let headed = |heading: &[u8], rows: Vec<u8>| if first { [heading, &rows].concat() } else { rows };
+        let bytes = match self.format {
+            Format::Text => lines::text(record).into(),
+            Format::Jsonl => format!("{record}\n").into(),
+            Format::Csv => headed(lines::CSV_HEADING.as_bytes(), lines::csv(record, &self.reference(path))),
+            Format::Counts => headed(&lines::counts_heading(&self.classes), lines::counts(record, &self.classes)),
+            Format::Yolo => labels::yolo(record, &self.classes),
+            Format::Voc => labels::voc(record, &still(record, path).file_name().unwrap_or_default().to_string_lossy()),
+            Format::Coco => {
+                self.coco.add(record, self.reference(&still(record, path)));
+                return Ok(Vec::new());
+            }
+        };
+        match (&mut self.folder, &self.output) {
+            (Some(folder), _) => {
+                let extension = if self.format == Format::Voc { "xml" } else { "txt" };
+                write_label(&folder.claim(&still(record, name), extension)?, &bytes, self.overwrite)?;
+            }
+            (None, Some(output)) => {
+                let mut append = || match &mut self.file {
+                    Some(file) => file.write_all(&bytes),
+                    None => self.file.insert(files::open_output(output)?).write_all(&bytes),
+                };
+                append().map_err(|source| Error::io(output, source))?;
+            }
+            (None, None) => return Ok(bytes),
+        }
+        Ok(Vec::new())
+    }
+
+    /// Completes the output. Returns what the caller should print.
+    pub fn finish(self) -> Result<Vec<u8>> {
+        match &self.output {
+            _ if self.format != Format::Coco || self.records == 0 => Ok(Vec::new()),
+            Some(output) => files::write_atomic(output, self.coco.to_json().as_bytes()).map(|()| Vec::new()),
+            None => Ok(self.coco.to_json().into()),
+        }
+    }
+
+    /// How a label file names an image: from the file's own folder, where readers look.
+    fn reference(&self, image: &Path) -> String {
+        let from_output = self.output.as_ref().filter(|output| !files::is_stream(output)).and_then(|output| {
+            let (from, to) = (files::real_folder(output).ok()?, files::real_folder(image).ok()?);
+            let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+            let up = from.components().skip(shared).map(|_| Component::ParentDir);
+            Some(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(image.file_name()?))
+        });
+        from_output.as_deref().unwrap_or(image).display().to_string()
+    }
+}
+
+/// The image that a label refers to: `path` itself, or `clip_000012.jpg` for frame 12 of `clip.mp4`.
+fn still(record: &Record, path: &Path) -> PathBuf {
+    if record.time.is_none() {
+        return path.into();
+    }
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{:06}.jpg", record.frame));
+    path.with_file_name(name)
+}
+
+/// Even an empty label file is kept: it says that its image is background.
+fn write_label(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {
+    if !overwrite && path.exists() { Err(already_there(path)) } else { files::write_atomic(path, bytes) }
+}
+
+fn already_there(path: &Path) -> Error {
+    Error::file(path, "already exists and may hold labels; choose another output, or pass --overwrite")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Detection, Rect};
+
+    /// What `format` makes of one box that crosses the left edge of a 100×50 image.
+    fn written(format: Format, source: &str, class: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let classes = [class.to_owned()];
+        let found = Detection { class: 0, score: 0.75, rect: Rect::new(-10.0, 10.0, 30.0, 20.0) };
+        let record = Record::new(source, 0, (100, 50), &[found], &classes);
+        let mut writer = Writer::new(format, &classes, format.is_folder().then(|| folder.path()), false).unwrap();
+        let mut bytes = writer.write(&record, Path::new(source), Path::new("../x.jpg")).unwrap();
+        bytes.extend(writer.finish().unwrap());
+        bytes.extend(["x.txt", "x.xml"].iter().flat_map(|name| std::fs::read(folder.path().join(name))).flatten());
+        String::from_utf8(bytes).unwrap()
+    }
+
+    #[test]
+    fn label_files_cut_boxes_to_the_image() {
+        assert_eq!(written(Format::Yolo, "a.jpg", "cat"), "0 0.100000 0.400000 0.200000 0.400000\n");
+        assert!(written(Format::Csv, "a.jpg", "cat").ends_with("\na.jpg,cat,0,10,20,30,0.75,0,\n"));
+        assert!(written(Format::Coco, "a.jpg", "cat").contains(r#""bbox":[0.0,10.0,20.0,20.0],"area":400.0"#));
+    }
+
+    #[test]
+    fn names_stay_text() {
+        let (source, class) = ("@a,b.jpg", "=1+\"<b>\"&\x1b");
+        assert!(written(Format::Csv, source, class).contains("\n\"./@a,b.jpg\",\"'=1+\"\"<b>\"\"&\x1b\","));
+        assert!(written(Format::Counts, source, "-1").starts_with("source,frame,time,'-1\n\"./@a,b.jpg\",0,,1"));
+        assert!(written(Format::Voc, source, class).contains(r"<name>=1+&quot;&lt;b&gt;&quot;&amp;\u{1b}</name>"));
+        assert!(!written(Format::Text, source, class).contains('\x1b'));
+    }
+}

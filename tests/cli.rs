@@ -1,0 +1,286 @@
+//! `detect`, `eval` and the frame around every command, run as a user runs them.
+
+#![cfg(feature = "cli")]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use houghforest::export::Record;
+use houghforest::video::{VideoFile, VideoWriter};
+use houghforest::{Dataset, Rect, images};
+use image::{RgbImage, imageops};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Where the face is in [`portrait`].
+const FACE: Rect = Rect::new(37.0, 26.0, 46.0, 60.0);
+
+/// The astronaut's head, small enough to search quickly.
+fn portrait() -> RgbImage {
+    let photo = images::load(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg")).unwrap();
+    let photo = imageops::thumbnail(&photo, 256, 256);
+    imageops::crop_imm(&photo, 52, 0, 128, 112).to_image()
+}
+
+fn blank() -> RgbImage {
+    RgbImage::from_pixel(128, 112, [90; 3].into())
+}
+
+/// A working folder that holds `in/face.jpg` and `in/wall.png`.
+struct Desk(TempDir);
+
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(TempDir::new().unwrap());
+        desk.put("in/face.jpg", &portrait());
+        desk.put("in/wall.png", &blank());
+        desk
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn put(&self, name: &str, image: &RgbImage) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        image.save(self.path(name)).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_houghforest"));
+        command.args(line.split(' ')).current_dir(self.0.path());
+        command
+    }
+
+    fn feed(&self, line: &str, input: &str) -> Run {
+        let output = assert_cmd::Command::from_std(self.command(line)).write_stdin(input).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { code: output.status.code().unwrap(), out, err }
+    }
+
+    /// Runs a command that must succeed, and returns what it printed.
+    #[track_caller]
+    fn ok(&self, line: &str) -> String {
+        let run = self.feed(line, "");
+        assert_eq!(run.code, 0, "{}", run.err);
+        run.out
+    }
+
+    /// Runs a command that must fail with one line that holds `words`.
+    #[track_caller]
+    fn fails(&self, line: &str, words: &str) {
+        let Run { code, err, .. } = self.feed(line, "");
+        assert!(code == 1 && err.contains(words) && err.lines().count() == 1, "exit code {code}: {err}");
+    }
+
+    /// Writes `truth.json`: the face, and a second one on the wall that no model can find.
+    fn label(&self, class: &str) {
+        let bbox = [FACE.x, FACE.y, FACE.w, FACE.h];
+        let truth = json!({
+            "categories": [{"id": 3, "name": "<b>cat</b>"}, {"id": 17, "name": class}],
+            "images": [{"id": 900, "file_name": "in/face.jpg"}, {"id": 40, "file_name": "in/wall.png"}],
+            "annotations": [
+                {"id": 1, "image_id": 900, "category_id": 17, "bbox": bbox},
+                {"id": 2, "image_id": 40, "category_id": 17, "bbox": bbox},
+            ],
+        });
+        fs::write(self.path("truth.json"), truth.to_string()).unwrap();
+    }
+}
+
+fn records(lines: &str) -> Vec<Record> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn rect([x, y, w, h]: [f32; 4]) -> Rect {
+    Rect::new(x, y, w, h)
+}
+
+#[test]
+fn every_image_gets_a_record_in_order_at_any_thread_count() {
+    let desk = Desk::new();
+    let out = desk.ok("detect in/wall.png in --format jsonl --threads 3");
+    assert_eq!(out, desk.ok("detect in/wall.png in --format jsonl --threads 1"));
+    let wall = r#"{"source":"in/wall.png","frame":0,"width":128,"height":112,"detections":[]}"#;
+    assert_eq!([out.lines().next(), out.lines().nth(2)], [Some(wall); 2]);
+    let [face] = &records(&out)[1].detections[..] else { panic!("{out}") };
+    assert!(face.class == "face" && rect(face.rect).iou(&FACE) > 0.5, "{out}");
+}
+
+#[test]
+fn a_bad_source_is_named_and_does_not_stop_the_others() {
+    let desk = Desk::new();
+    fs::write(desk.path("broken.jpg"), "no picture").unwrap();
+    let run = desk.feed("detect gone.jpg - --format counts", "broken.jpg\r\n\nin/face.jpg\r\nin/wall.png");
+    assert_eq!(run.out, "source,frame,time,face\nin/face.jpg,0,,1\nin/wall.png,0,,0\n");
+    let errors: Vec<_> = run.err.lines().collect();
+    assert!(errors[0].starts_with("error: gone.jpg: ") && errors[1].starts_with("error: broken.jpg: "));
+    assert_eq!((run.code, errors.len()), (1, 2));
+}
+
+#[test]
+fn each_path_is_answered_before_the_next_and_a_closed_pipe_is_no_error() {
+    let desk = Desk::new();
+    let mut command = desk.command("detect - --format jsonl");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut paths = child.stdin.take().unwrap();
+    writeln!(paths, "in/wall.png").unwrap();
+    let answer = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert_eq!(records(&answer)[0].source, "in/wall.png");
+    writeln!(paths, "in/wall.png").unwrap();
+    drop(paths);
+    let end = child.wait_with_output().unwrap();
+    assert!(end.status.success() && end.stderr.is_empty());
+}
+
+#[test]
+fn every_label_format_reads_back_as_the_same_boxes() {
+    let desk = Desk::new();
+    let face = rect(records(&desk.ok("detect in/face.jpg --format jsonl"))[0].detections[0].rect);
+    fs::create_dir(desk.path("out")).unwrap();
+    for (format, output) in [("coco", "out/found.json"), ("csv", "out/found.csv"), ("yolo", "yolo"), ("voc", "voc")] {
+        assert_eq!(desk.ok(&format!("detect in --format {format} -o {output}")), "");
+        let images = desk.path(output).is_dir().then(|| desk.path("in"));
+        let options = houghforest::dataset::ReadOptions { images, ..Default::default() };
+        let read = Dataset::open_with(desk.path(output), &options).unwrap();
+        let labels: Vec<_> = read.images.iter().flat_map(|image| &image.labels).collect();
+        assert_eq!((read.images.len(), labels.len(), &read.warnings[..]), (2, 1, &[][..]), "{format}");
+        assert_eq!(read.classes[labels[0].class].name, "face", "{format}");
+        let slack = if format == "voc" { 0.51 } else { 0.02 };
+        assert!(labels[0].rect.edges().iter().zip(face.edges()).all(|(a, b)| (a - b).abs() < slack), "{format}");
+    }
+}
+
+#[test]
+fn labels_and_inputs_are_not_overwritten() {
+    let desk = Desk::new();
+    desk.label("face");
+    fs::write(desk.path("in/face.txt"), "").unwrap();
+    let before = (desk.read("truth.json"), fs::read(desk.path("in/wall.png")).unwrap());
+    desk.fails("detect in --format coco -o truth.json", "truth.json: already exists");
+    desk.fails("detect in -o truth.json", "truth.json: already exists");
+    desk.fails("detect in -o in/../in/wall.png --overwrite", "is also an input");
+    desk.fails("eval truth.json --save-detections ./truth.json", "is also an input");
+    desk.fails("detect in --format yolo -o in", "face.txt: already exists");
+    assert_eq!(before, (desk.read("truth.json"), fs::read(desk.path("in/wall.png")).unwrap()));
+    assert_eq!([desk.read("in/face.txt"), desk.read("in/wall.txt"), desk.read("in/classes.txt")], ["", "", "face\n"]);
+    desk.ok("detect in --format yolo -o in --overwrite");
+    assert!(desk.read("in/face.txt").starts_with("0 0."));
+}
+
+#[test]
+fn a_second_run_replaces_only_its_own_results() {
+    let desk = Desk::new();
+    let original = fs::read(desk.path("in/face.jpg")).unwrap();
+    for _ in 0..2 {
+        desk.ok("detect in --format jsonl -o found.jsonl --save in");
+        assert_eq!(records(&desk.read("found.jsonl")).len(), 2);
+    }
+    assert_eq!(fs::read(desk.path("in/face.jpg")).unwrap(), original);
+    assert_eq!(images::list(desk.path("in")).unwrap().len(), 4);
+    desk.fails("detect gone.jpg --format jsonl -o found.jsonl", "gone.jpg");
+    assert_eq!(records(&desk.read("found.jsonl")).len(), 2);
+    desk.fails("detect in/wall.png in/wall.boxes.png --save in", "wall.boxes.png: is also an input");
+}
+
+#[test]
+fn sources_of_one_name_keep_their_own_results() {
+    let desk = Desk::new();
+    desk.put("a/x.png", &portrait());
+    desk.put("b/x.bmp", &blank());
+    desk.put("b/x.png", &portrait());
+    for (sources, out) in [("a b", "listed"), ("-", "piped")] {
+        let line = format!("detect {sources} --format yolo -o {out} --save {out}");
+        assert_eq!(desk.feed(&line, "a/x.png\nb/x.bmp\nb/x.png\n").code, 0);
+        let boxes =
+            ["a/x.txt", "b/x.txt", "b/x.png.txt"].map(|name| desk.read(&format!("{out}/{name}")).lines().count());
+        assert_eq!(boxes, [1, 0, 1]);
+        let drawn = |name: &str| images::load(desk.path(out).join(name)).unwrap();
+        assert!(drawn("a/x.boxes.png") != portrait() && drawn("b/x.boxes.png") == blank());
+        assert!(drawn("a/x.boxes.png") == drawn("b/x.png.boxes.png"));
+    }
+}
+
+#[test]
+fn every_frame_of_a_video_gets_a_record_with_its_time() {
+    let desk = Desk::new();
+    let mut video = VideoWriter::create(desk.path("clip.mkv")).unwrap();
+    for (image, time) in [(portrait(), 0.0), (blank(), 0.1), (blank(), 0.5), (portrait(), 0.6)] {
+        video.write(&image, time).unwrap();
+    }
+    video.finish().unwrap();
+    let frames = records(&desk.ok("detect clip.mkv in/wall.png --format jsonl --save out --threads 3"));
+    let seen: Vec<_> = frames.iter().map(|record| (record.frame, record.time, record.detections.len())).collect();
+    assert_eq!(seen, [(0, Some(0.0), 1), (1, Some(0.1), 0), (2, Some(0.5), 0), (3, Some(0.6), 1), (0, None, 0)]);
+    assert_eq!(VideoFile::open(desk.path("out/clip.boxes.mp4")).unwrap().map(Result::unwrap).count(), 4);
+    desk.ok("detect clip.mkv --format yolo -o out");
+    assert_eq!(desk.read("out/clip_000003.txt").lines().count(), 1);
+}
+
+#[test]
+fn eval_matches_classes_by_name_and_saves_detections_with_the_datas_ids() {
+    let desk = Desk::new();
+    desk.label("face");
+    let scores: Value = serde_json::from_str(&desk.ok("eval truth.json --json --save-detections found.json")).unwrap();
+    assert_eq!([&scores["images"], &scores["boxes"], &scores["recall50"]], [&json!(2), &json!(2), &json!(0.5)]);
+    assert!((scores["ap50"].as_f64().unwrap() - 51.0 / 101.0).abs() < 1e-6);
+    let found: Vec<Value> = serde_json::from_str(&desk.read("found.json")).unwrap();
+    let best = found.iter().find(|entry| entry["score"].as_f64() >= scores["threshold"].as_f64()).unwrap();
+    assert_eq!((&best["image_id"], &best["category_id"]), (&json!(900), &json!(17)));
+
+    let strict: Value = serde_json::from_str(&desk.ok("eval truth.json --json --threshold 1")).unwrap();
+    assert_eq!(strict["ap50"], scores["ap50"], "a threshold must not change AP");
+    desk.label("head");
+    desk.fails("eval truth.json", "no class to score");
+}
+
+#[test]
+fn the_report_is_one_page_that_shows_the_miss() {
+    let desk = Desk::new();
+    desk.label("face");
+    for _ in 0..2 {
+        assert!(desk.ok("eval truth.json --report report").starts_with("face on truth.json: 2 images"));
+    }
+    let page = desk.read("report/index.html");
+    for part in ["<polyline", "Confusion matrix", "Accuracy by size", "wall.png at 37, 26", "&lt;b&gt;cat"] {
+        assert!(page.contains(part), "{part}");
+    }
+    assert_eq!(page.matches("src=").count(), page.matches("src=\"data:image/jpeg;base64,/9j/").count());
+    assert!(!page.contains("<b>") && !page.contains(desk.0.path().to_str().unwrap()));
+    fs::write(desk.path("report/index.html"), "<p>My own page").unwrap();
+    desk.fails("eval truth.json --report report", "index.html: already holds something else");
+}
+
+#[test]
+fn wrong_usage_exits_2_and_a_missing_file_exits_1() {
+    let desk = Desk::new();
+    for line in ["detect", "detect in --format yolo", "detect in --threshold 50", "detect in --threads 0", "find"] {
+        assert_eq!(desk.feed(line, "").code, 2, "{line}");
+    }
+    desk.fails("detect in -m gone.hf", "gone.hf");
+    desk.fails("detect in -o gone/found.txt", "gone/found.txt");
+    desk.fails("detect two\nlines.jpg", "two\\nlines.jpg");
+    desk.fails("eval gone.json", "gone.json");
+}
+
+#[test]
+fn help_has_examples_and_no_colour_in_a_pipe() {
+    let desk = Desk::new();
+    for line in ["--help", "detect --help", "eval --help"] {
+        let help = desk.ok(line);
+        assert!(help.contains("Examples:") && !help.contains('\x1b'), "{help}");
+    }
+    assert!(desk.ok("completions bash").contains("--save-detections"));
+}
