@@ -8,6 +8,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::Outcome;
+
 /// What becomes of ffmpeg if this program is killed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Orphan {
@@ -39,13 +41,14 @@ impl Process {
 }
 
 impl Ffmpeg {
-    /// Starts ffmpeg, logging at `level`. The error is a cause, for the caller to put a name to.
-    pub fn spawn(level: &str, args: Vec<OsString>, orphan: Orphan) -> Result<Self, String> {
+    /// Starts ffmpeg, logging at `level`.
+    pub fn spawn(level: &str, args: Vec<OsString>, orphan: Orphan) -> Outcome<Self> {
         let mut command = Command::new("ffmpeg");
         command.args(["-hide_banner", "-nostats", "-nostdin", "-loglevel", &format!("repeat+level+{level}")]);
         // A report is a log file that holds the command line, passwords and all.
         command.args(args).env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(if orphan == Orphan::Finishes { Stdio::piped() } else { Stdio::null() });
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         isolate(&mut command, orphan);
 
         let (started, child) = mpsc::channel();

@@ -1,11 +1,11 @@
 //! Every frame of a video file.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::VideoFrame;
 use super::decoder::Decoder;
+use super::feed::Feed;
 use super::ffmpeg::file_url;
+use super::{Outcome, VideoFrame};
 use crate::{Error, Result};
 
 const EXTENSIONS: &str = "3gp asf avi flv gif h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf ogv ts \
@@ -35,38 +35,39 @@ pub(super) fn has_extension(path: &Path, list: &str) -> bool {
 pub struct VideoFile {
     path: PathBuf,
     decoder: Option<Decoder>,
-    index: u64,
 }
 
 impl VideoFile {
     /// Starts decoding the file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self { path: path.into(), decoder: Some(decode(path)?), index: 0 })
+        let decoder = decode(path, false).map_err(|cause| Error::file(path, cause))?;
+        Ok(Self { path: path.into(), decoder: Some(decoder) })
     }
-}
-
-/// Starts ffmpeg on a file, and on nothing but files that it may refer to.
-pub(super) fn decode(path: &Path) -> Result<Decoder> {
-    File::open(path).map_err(|source| Error::io(path, source))?;
-    Decoder::open("error", "-protocol_whitelist file", file_url(path)).map_err(|cause| Error::file(path, cause))
 }
 
 impl Iterator for VideoFile {
     type Item = Result<VideoFrame>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some((image, time)) = self.decoder.as_mut()?.read() {
-            self.index += 1;
-            return Some(Ok(VideoFrame { image, index: self.index - 1, time }));
+        let decoder = self.decoder.as_mut()?;
+        match decoder.read() {
+            Some(image) => Some(Ok(VideoFrame { image, index: decoder.frames - 1, time: decoder.time })),
+            None => self.decoder.take()?.outcome().err().map(|cause| Err(Error::file(&self.path, cause))),
         }
-        let decoder = self.decoder.take()?;
-        let cause = match (decoder.failure().or(decoder.error), self.index) {
-            (None, 0) => "it holds no frames".into(),
-            (None, _) => return None,
-            (Some(cause), 0) => cause,
-            (Some(cause), read) => format!("damaged, so the {read} frames read may not be all: {cause}"),
-        };
-        Some(Err(Error::file(&self.path, cause)))
     }
+}
+
+/// Feeds the frames of a file at their own pace.
+pub(super) fn run(feed: &Feed, path: &Path, looping: bool) -> Outcome {
+    let mut decoder = decode(path, looping)?;
+    feed.drain(&mut decoder, |decoder, image| feed.play(image, decoder.time));
+    decoder.outcome()
+}
+
+/// Starts ffmpeg on a file. If that is a playlist, it cannot reach the network.
+fn decode(path: &Path, looping: bool) -> Outcome<Decoder> {
+    path.metadata().map_err(|error| error.to_string())?;
+    let options = format!("-protocol_whitelist file -stream_loop {}", if looping { -1 } else { 0 });
+    Decoder::open("error", &options, file_url(path))
 }

@@ -1,15 +1,44 @@
 //! Cameras, streams and video files.
+//!
+//! [`Capture`] is for live work: it gives the newest frame of any [`Source`] and drops those you were too slow for.
+//! [`VideoFile`] gives every frame of a file. [`Tracker`] follows detections from frame to frame, and
+//! [`VideoWriter`] records. All but Linux cameras and raw frames need the `ffmpeg` program, version 5.1 or later.
+//!
+//! ```no_run
+//! use houghforest::video::{Capture, Tracker};
+//! use houghforest::{Detector, Model, Options};
+//!
+//! let mut detector = Detector::new(&Model::open("face")?, &Options::default())?;
+//! let mut tracker = Tracker::default();
+//! for frame in &Capture::open("rtsp://camera.local/stream")? {
+//!     let frame = frame?;
+//!     for track in tracker.update(&detector.detect(&frame.image)?, frame.time) {
+//!         println!("face {} is at {:?}", track.id, track.detection.rect);
+//!     }
+//! }
+//! # Ok::<(), houghforest::Error>(())
+//! ```
 
 mod camera;
+mod capture;
 mod decoder;
+mod feed;
 mod ffmpeg;
 mod file;
+mod raw;
+mod source;
+mod stream;
+mod tracker;
 mod writer;
 
 use image::RgbImage;
 
 pub use camera::{CameraInfo, cameras};
+pub use capture::{Capture, CaptureOptions};
+pub use feed::Counts;
 pub use file::{VideoFile, is_video};
+pub use source::Source;
+pub use tracker::{Track, Tracker};
 pub use writer::VideoWriter;
 
 /// One frame of a video.
@@ -19,6 +48,9 @@ pub struct VideoFrame {
     pub image: RgbImage,
     /// How many frames the source gave before this one, dropped ones included.
     pub index: u64,
-    /// Seconds from the start of the video.
+    /// Seconds from the start: by a recording's own timestamps, or by when a live frame arrived.
     pub time: f64,
 }
+
+/// The result of work on one source. The error is a cause, to which the caller puts the source's name.
+type Outcome<T = ()> = Result<T, String>;

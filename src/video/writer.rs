@@ -7,7 +7,7 @@ use image::RgbImage;
 
 use super::ffmpeg::{Ffmpeg, Orphan, error_in, file_url, words};
 use super::file::has_extension;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// Frames reach ffmpeg as PPMs in IVF, the simplest container in which each has a time of its own.
 /// Players want 4:2:0 chroma, and that wants even sides.
@@ -34,8 +34,7 @@ impl VideoWriter {
             _ if has_extension(path, "webm") => "-deadline realtime -cpu-used 8",
             _ => return Err(Error::file(path, "the name of a video to write must end in .mp4, .mov, .mkv or .webm")),
         };
-        let folder = std::path::absolute(path).map(|path| path.with_file_name(""));
-        folder.and_then(tempfile::tempfile_in).map_err(|error| Error::io(path, error.kind().into()))?;
+        files::check_output(path, &[])?;
         let args = [words(ARGUMENTS), words(speed), vec![file_url(path)]].concat();
         let ffmpeg = Ffmpeg::spawn("error", args, Orphan::Finishes).map_err(|cause| Error::file(path, cause))?;
         Ok(Self { path: path.into(), ffmpeg, last: None })

@@ -1,5 +1,0 @@
-#[derive(clap::Args)]
-pub struct Args {}
-pub fn run(_: Args) -> houghforest::Result<std::process::ExitCode> {
-    Err(houghforest::Error::Invalid("`watch` is not written yet".into()))
-}

@@ -1,0 +1,87 @@
+//! Searching a frame under settings that the window can change, and presenting what was found.
+
+use std::sync::Mutex;
+
+use houghforest::export::Record;
+use houghforest::render::{draw_box, draw_detections};
+use houghforest::video::{Source, Tracker, VideoFrame};
+use houghforest::{Detection, Detector, Model, Options, Result};
+use image::{GrayImage, RgbImage};
+
+use crate::cli::warn;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub threshold: f32,
+    /// Whether to overlay the Hough votes.
+    pub votes: bool,
+}
+
+pub struct Analyst<'a> {
+    /// Locked apart from the detector, so that a key never waits for a search.
+    pub settings: Mutex<Settings>,
+    detector: Mutex<Detector>,
+    classes: &'a [String],
+}
+
+/// A frame and what was found in it.
+#[derive(Clone)]
+pub struct Sighting<'a> {
+    pub frame: VideoFrame,
+    detections: Vec<Detection>,
+    /// The track of each detection, or nothing without `--track`.
+    ids: Vec<u64>,
+    votes: Option<GrayImage>,
+    classes: &'a [String],
+}
+
+impl<'a> Analyst<'a> {
+    pub fn new(model: &'a Model, options: &Options) -> Result<Self> {
+        let detector = Detector::new(model, options)?;
+        let settings = Settings { threshold: detector.threshold(), votes: false };
+        Ok(Self { settings: settings.into(), detector: detector.into(), classes: model.classes() })
+    }
+
+    pub fn search(&self, frame: VideoFrame, tracker: Option<&mut Tracker>) -> Result<Sighting<'a>> {
+        let mut detector = self.detector.lock().unwrap();
+        let settings = *self.settings.lock().unwrap();
+        detector.set_threshold(settings.threshold);
+        let (mut detections, mut ids) = (detector.detect(&frame.image)?, Vec::new());
+        let votes = settings.votes.then(|| detector.hough_map(&frame.image)).transpose()?;
+        detector.take_warnings().into_iter().for_each(warn);
+        if let Some(tracker) = tracker {
+            let tracks = tracker.update(&detections, frame.time);
+            (detections, ids) = tracks.iter().map(|track| (track.detection, track.id)).unzip();
+        }
+        Ok(Sighting { frame, detections, ids, votes, classes: self.classes })
+    }
+}
+
+impl Sighting<'_> {
+    pub fn record(&self, source: &Source) -> Record {
+        let VideoFrame { image, index, time } = &self.frame;
+        let mut record = Record::new(source.to_string(), *index, image.dimensions(), &self.detections, self.classes);
+        record.time = Some((time * 1e6).round() / 1e6);
+        record.detections.iter_mut().zip(&self.ids).for_each(|(found, &id)| found.id = Some(id));
+        record
+    }
+
+    /// The frame with its votes and boxes drawn on it.
+    pub fn picture(&self) -> RgbImage {
+        let mut picture = self.frame.image.clone();
+        for (pixel, vote) in picture.pixels_mut().zip(self.votes.iter().flat_map(|votes| votes.iter())) {
+            // The picture is dimmed, and votes glow from red through yellow to white.
+            for (channel, start) in pixel.0.iter_mut().zip([0, 85, 170]) {
+                *channel = (*channel / 3).saturating_add(vote.saturating_sub(start).saturating_mul(3));
+            }
+        }
+        if self.ids.is_empty() {
+            draw_detections(&mut picture, &self.detections, self.classes);
+        }
+        for (found, id) in self.detections.iter().zip(&self.ids).rev() {
+            let label = format!("{} #{id} {:.2}", self.classes[found.class], found.score);
+            draw_box(&mut picture, found.rect, found.class, &label);
+        }
+        picture
+    }
+}

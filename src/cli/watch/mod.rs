@@ -1,0 +1,170 @@
+//! `watch`: live detection. Capture, detection and output each have a thread.
+
+mod analyst;
+mod window;
+
+use std::path::PathBuf;
+use std::process::{self, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use houghforest::video::{Capture, CaptureOptions, Counts, Source, Tracker, VideoWriter};
+use houghforest::{Error, PixelFormat, Result, files};
+
+use super::options::DetectArgs;
+use super::{note, print, warn};
+use analyst::{Analyst, Sighting};
+use window::Viewer;
+
+/// The longest that keys and warnings wait for a frame.
+const TICK: Duration = Duration::from_millis(20);
+
+/// ffmpeg's names, so that both ends of a pipe can use the same word.
+const PIXEL_FORMATS: [(&str, PixelFormat); 6] = [
+    ("rgb24", PixelFormat::Rgb),
+    ("bgr24", PixelFormat::Bgr),
+    ("rgba", PixelFormat::Rgba),
+    ("gray", PixelFormat::Grey),
+    ("yuyv422", PixelFormat::Yuyv),
+    ("nv12", PixelFormat::Nv12),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = format!("Keys: {}", window::KEYS))]
+pub struct Args {
+    /// A camera's number or device, a stream's URL, a video file, or - for raw frames [default: the first camera]
+    source: Option<PathBuf>,
+    /// Open no window, and print a JSON line for each frame searched
+    #[arg(long)]
+    headless: bool,
+    /// Give each object an id that lasts through a few missed frames, and smooth its box
+    #[arg(long)]
+    track: bool,
+    /// Record the frames searched, with their boxes, to an .mp4, .mov, .mkv or .webm file
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Let --save replace a file
+    #[arg(long, requires = "save")]
+    overwrite: bool,
+    /// The size to ask of a camera [default: 640x480], or the size of raw frames
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<(u32, u32)>,
+    /// The frame rate to ask of a camera [default: 30], or at which to play raw frames
+    #[arg(long)]
+    fps: Option<f64>,
+    /// The layout of raw frames [default: rgb24]
+    #[arg(long, value_name = "FORMAT", value_parser = pixel_formats())]
+    pixel_format: Option<PixelFormat>,
+    /// Start a file again at its end
+    #[arg(long = "loop")]
+    looping: bool,
+    /// Stop after searching this many frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    #[command(flatten)]
+    detect: DetectArgs,
+}
+
+fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    size.ok_or("expected a width and a height, such as 640x480")
+}
+
+fn pixel_formats() -> impl TypedValueParser<Value = PixelFormat> {
+    PossibleValuesParser::new(PIXEL_FORMATS.map(|(name, _)| name))
+        .map(|name| PIXEL_FORMATS.iter().find(|format| format.0 == name).expect("clap checked the name").1)
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let source = args.source.as_ref().map(Source::from).unwrap_or_default();
+    let mut writer = create_writer(&args)?;
+    let (model, options) = args.detect.load()?;
+    let analyst = Analyst::new(&model, &options)?;
+    let Args { size, fps, pixel_format, looping, .. } = args;
+    let capture = Arc::new(Capture::open_with(source.clone(), &CaptureOptions { size, fps, pixel_format, looping })?);
+    stop_on_signal(&capture)?;
+
+    let start = Instant::now();
+    let searched = thread::scope(|scope| {
+        // With no room in the channel, a frame is chosen only once the one before it has been taken.
+        let (sender, sightings) = mpsc::sync_channel(0);
+        let (frames, analyst, mut tracker) = (&*capture, &analyst, args.track.then(Tracker::default));
+        scope.spawn(move || {
+            let frames = frames.into_iter().take(args.frames.map_or(usize::MAX, |limit| limit as usize));
+            frames.map(|frame| analyst.search(frame?, tracker.as_mut())).try_for_each(|seen| sender.send(seen)).is_ok()
+        });
+        let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, analyst));
+        let searched = present(sightings, &source, &capture, viewer, writer.as_mut());
+        capture.stop();
+        searched
+    })?;
+    let rate = searched as f64 / start.elapsed().as_secs_f64();
+    writer.map(VideoWriter::finish).transpose()?;
+    let Counts { dropped, corrupt, reconnects, .. } = capture.counts();
+    note(format_args!(
+        "{source}: {searched} frames searched at {rate:.1} fps, {dropped} dropped, {corrupt} corrupt, \
+        {reconnects} reconnections"
+    ));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn create_writer(args: &Args) -> Result<Option<VideoWriter>> {
+    let Some(path) = &args.save else { return Ok(None) };
+    files::check_output(path, args.source.as_deref().as_slice())?;
+    // A live recording cannot be made again.
+    if !args.overwrite && files::holds_other_data(path, &[])? {
+        return Err(Error::file(path, "already exists; choose another name, or replace it with --overwrite"));
+    }
+    VideoWriter::create(path).map(Some)
+}
+
+/// The first Ctrl-C or `kill` ends the capture, so that the rest winds down in order. The second exits at once.
+fn stop_on_signal(capture: &Arc<Capture>) -> Result<()> {
+    let (capture, asked) = (Arc::downgrade(capture), AtomicBool::new(false));
+    let stop = move || {
+        if asked.swap(true, Ordering::Relaxed) {
+            process::exit(130);
+        }
+        capture.upgrade().inspect(|capture| capture.stop());
+    };
+    ctrlc::set_handler(stop).map_err(|cause| Error::Video(format!("cannot handle Ctrl-C: {cause}")))
+}
+
+/// Shows or prints each sighting, and records it, until there are no more or the window is closed. Returns how many.
+fn present<'a>(
+    sightings: Receiver<Result<Sighting<'a>>>,
+    source: &Source,
+    capture: &Capture,
+    mut viewer: Option<Viewer<'a>>,
+    mut writer: Option<&mut VideoWriter>,
+) -> Result<u64> {
+    let mut searched = 0;
+    loop {
+        let received = sightings.recv_timeout(TICK);
+        capture.take_warnings().into_iter().for_each(warn);
+        match received {
+            Ok(sighting) => {
+                let sighting = sighting?;
+                searched += 1;
+                match &mut viewer {
+                    Some(viewer) => viewer.show(sighting.clone())?,
+                    None => print(sighting.record(source))?,
+                }
+                if let Some(writer) = &mut writer {
+                    writer.write(&sighting.picture(), sighting.frame.time)?;
+                }
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(searched),
+        }
+        if let Some(viewer) = &mut viewer
+            && !viewer.update()?
+        {
+            return Ok(searched);
+        }
+    }
+}

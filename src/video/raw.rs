@@ -1,0 +1,41 @@
+//! Raw frames on standard input.
+
+use std::io::{self, Read};
+
+use super::feed::Feed;
+use super::{CaptureOptions, Outcome};
+use crate::{Frame, PixelFormat};
+
+/// Feeds frames of one size and format, packed with nothing between rows or frames.
+pub(super) fn run(feed: &Feed, options: &CaptureOptions) -> Outcome {
+    let (width, height) = options.size.ok_or("raw frames need a size, such as --size 640x480")?;
+    let format = options.pixel_format.unwrap_or(PixelFormat::Rgb);
+    let length = frame_length(width as usize, height as usize, format);
+    let mut bytes = Vec::with_capacity(length);
+    for index in (0u64..).take_while(|_| feed.running()) {
+        bytes.clear();
+        match io::stdin().take(length as u64).read_to_end(&mut bytes).map_err(|error| error.to_string())? {
+            0 => break,
+            read if read < length => {
+                return Err(format!("it ended {read} bytes into a frame of {length}; check the size and pixel format"));
+            }
+            _ => {}
+        }
+        let image = Frame::new(&bytes, width, height, format).map_err(|error| error.to_string())?.to_image();
+        match options.fps {
+            Some(fps) => feed.play(image, index as f64 / fps),
+            None => feed.publish(image),
+        }
+    }
+    Ok(())
+}
+
+fn frame_length(width: usize, height: usize, format: PixelFormat) -> usize {
+    match format {
+        PixelFormat::Grey => width * height,
+        PixelFormat::Rgb | PixelFormat::Bgr => width * height * 3,
+        PixelFormat::Rgba => width * height * 4,
+        PixelFormat::Yuyv => width.next_multiple_of(2) * height * 2,
+        PixelFormat::Nv12 => width * height + width.next_multiple_of(2) * height.div_ceil(2),
+    }
+}
