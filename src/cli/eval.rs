@@ -1,5 +1,6 @@
 //! `eval`: a model's accuracy on boxed images.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let bar = progress(Some(dataset.images.len()));
     let evaluation = evaluate_with(&model, &options, &dataset, |done| {
         bar.set_position(done as u64);
-        true
+        ControlFlow::Continue(())
     })?;
     drop(bar);
     evaluation.warnings.iter().for_each(warn);

@@ -1,5 +1,7 @@
 //! Running a model over a dataset.
 
+use std::ops::ControlFlow;
+
 use serde::Serialize;
 
 use super::{Batch, Detect, ImageResult, Scores, score};
@@ -23,15 +25,15 @@ pub struct Evaluation<'a> {
 ///
 /// Low scores are kept, as AP needs; [`Options::threshold`] only sets where F and count error are taken.
 pub fn evaluate<'a>(model: &Model, options: &Options, dataset: &'a Dataset) -> Result<Evaluation<'a>> {
-    evaluate_with(model, options, dataset, |_| true)
+    evaluate_with(model, options, dataset, |_| ControlFlow::Continue(()))
 }
 
-/// Like [`evaluate`], calling `progress` with the number of images done. It returns `false` to cancel.
+/// Like [`evaluate`], calling `progress` with the number of images done. It breaks to cancel.
 pub fn evaluate_with<'a>(
     model: &Model,
     options: &Options,
     dataset: &'a Dataset,
-    mut progress: impl FnMut(usize) -> bool,
+    mut progress: impl FnMut(usize) -> ControlFlow<()>,
 ) -> Result<Evaluation<'a>> {
     let batch = Batch::new(model, &Options { threshold: Some(0.0), ..options.clone() }, Some(dataset.images.len()))?;
     let names: Vec<String> = dataset.classes.iter().map(|class| class.name.clone()).collect();
@@ -56,7 +58,7 @@ pub fn evaluate_with<'a>(
             Err(error) => warnings.push(format!("{error}; the image and its boxes are not scored")),
         }
         done += 1;
-        if progress(done) { Ok(()) } else { Err(Error::Cancelled) }
+        if progress(done).is_continue() { Ok(()) } else { Err(Error::Cancelled) }
     })?;
     warnings.extend(batch.take_warnings());
     let scores = score(&names, &results, options.threshold.unwrap_or(model.threshold()));
