@@ -63,6 +63,11 @@ pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
 
 /// Opens `path` to be written bit by bit. A file starts empty; a stream keeps what was already sent to it.
 pub(crate) fn open_output(path: &Path) -> io::Result<File> {
+    // Opened again by name, a redirected standard output would have a second position in its file.
+    #[cfg(unix)]
+    if path == Path::new("/dev/stdout") {
+        return std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from);
+    }
     if is_stream(path) { File::options().append(true).open(path) } else { File::create(path) }
 }
 

@@ -192,6 +192,8 @@ fn a_second_run_replaces_only_its_own_results() {
     assert_eq!(images::list(desk.path("in")).unwrap().len(), 4);
     desk.fails("detect gone.jpg --format jsonl -o found.jsonl", "gone.jpg");
     assert_eq!(records(&desk.read("found.jsonl")).len(), 2);
+    desk.ok("detect - --format counts -o found.jsonl");
+    assert_eq!(desk.read("found.jsonl"), "source,frame,time,face\n", "no sources must not leave stale results");
     desk.fails("detect in/wall.png in/wall.boxes.png --save in", "wall.boxes.png: is also an input");
 }
 
@@ -261,6 +263,18 @@ fn the_report_is_one_page_that_shows_the_miss() {
     assert!(!page.contains("<b>") && !page.contains(desk.0.path().to_str().unwrap()));
     fs::write(desk.path("report/index.html"), "<p>My own page").unwrap();
     desk.fails("eval truth.json --report report", "index.html: already holds something else");
+}
+
+#[test]
+#[cfg(unix)]
+fn dev_stdout_shares_its_place_in_a_redirected_file() {
+    let desk = Desk::new();
+    let mut log = fs::File::create(desk.path("log")).unwrap();
+    writeln!(log, "before").unwrap();
+    let mut command = desk.command("detect in/wall.png -o /dev/stdout");
+    assert!(command.stdout(log.try_clone().unwrap()).status().unwrap().success());
+    writeln!(log, "after").unwrap();
+    assert_eq!(desk.read("log"), "before\nin/wall.png: nothing found\nafter\n");
 }
 
 #[test]

@@ -70,10 +70,10 @@ pub struct Figures {
 /// # Panics
 /// If a class index is outside `classes`.
 pub fn score(classes: &[String], images: &[ImageResult], threshold: f32) -> Scores {
-    let counts: Vec<_> = images.iter().map(|image| count_boxes(image, classes.len())).collect();
-    let cap_lifted = counts.iter().flatten().any(|&boxes| boxes > COCO_CAP);
+    let cap_lifted = images.iter().flat_map(|image| count_boxes(image, classes.len())).any(|boxes| boxes > COCO_CAP);
     let mut tallies = vec![Tally::default(); classes.len()];
-    for (image, boxes) in images.iter().zip(&counts) {
+    for image in images {
+        let boxes = count_boxes(image, classes.len());
         let mut counted = vec![0usize; classes.len()];
         for judged in judge(image, classes.len(), if cap_lifted { usize::MAX } else { COCO_CAP }) {
             counted[judged.class] += usize::from(judged.score >= threshold && judged.outcomes[0] != Outcome::Ignored);

@@ -42,11 +42,12 @@ pub struct Writer {
     classes: Vec<String>,
     overwrite: bool,
     output: Option<PathBuf>,
-    /// The output, opened with the first record so that a run with none leaves an old file whole.
+    /// The output, opened with the first record so that a run that fails before then leaves an old file whole.
     file: Option<File>,
     folder: Option<Folder>,
     coco: Coco,
-    records: u64,
+    /// What goes before the first record, until it is written.
+    heading: Vec<u8>,
 }
 
 impl Writer {
@@ -74,22 +75,24 @@ impl Writer {
                 write_label(&path, names.as_bytes(), overwrite)?;
             }
         }
+        let heading = match format {
+            Format::Csv => lines::CSV_HEADING.into(),
+            Format::Counts => lines::counts_heading(classes),
+            _ => Vec::new(),
+        };
         let (classes, coco, output) = (classes.to_vec(), Coco::new(classes), output.map(PathBuf::from));
-        Ok(Self { format, classes, overwrite, output, file: None, folder, coco, records: 0 })
+        Ok(Self { format, classes, overwrite, output, file: None, folder, coco, heading })
     }
 
     /// Writes one frame of the source at `path`. In a folder, its file is named after the relative path `name`.
     ///
     /// Returns what the caller should print, which is nothing if there is an output.
     pub fn write(&mut self, record: &Record, path: &Path, name: &Path) -> Result<Vec<u8>> {
-        let first = self.records == 0;
-        self.records += 1;
-        let headed = |heading: &[u8], rows: Vec<u8>| if first { [heading, &rows].concat() } else { rows };
         let bytes = match self.format {
             Format::Text => lines::text(record).into(),
             Format::Jsonl => format!("{record}\n").into(),
-            Format::Csv => headed(lines::CSV_HEADING.as_bytes(), lines::csv(record, &self.reference(path))),
-            Format::Counts => headed(&lines::counts_heading(&self.classes), lines::counts(record, &self.classes)),
+            Format::Csv => lines::csv(record, &self.reference(path)),
+            Format::Counts => lines::counts(record, &self.classes),
             Format::Yolo => labels::yolo(record, &self.classes),
             Format::Voc => labels::voc(record, &still(record, path).file_name().unwrap_or_default().to_string_lossy()),
             Format::Coco => {
@@ -97,30 +100,31 @@ impl Writer {
                 return Ok(Vec::new());
             }
         };
-        match (&mut self.folder, &self.output) {
-            (Some(folder), _) => {
-                let extension = if self.format == Format::Voc { "xml" } else { "txt" };
-                write_label(&folder.claim(&still(record, name), extension)?, &bytes, self.overwrite)?;
-            }
-            (None, Some(output)) => {
-                let mut append = || match &mut self.file {
-                    Some(file) => file.write_all(&bytes),
-                    None => self.file.insert(files::open_output(output)?).write_all(&bytes),
-                };
-                append().map_err(|source| Error::io(output, source))?;
-            }
-            (None, None) => return Ok(bytes),
-        }
-        Ok(Vec::new())
+        let Some(folder) = &mut self.folder else { return self.append(&bytes) };
+        let path = folder.claim(&still(record, name), if self.format == Format::Voc { "xml" } else { "txt" })?;
+        write_label(&path, &bytes, self.overwrite).map(|()| Vec::new())
     }
 
-    /// Completes the output. Returns what the caller should print.
-    pub fn finish(self) -> Result<Vec<u8>> {
-        match &self.output {
-            _ if self.format != Format::Coco || self.records == 0 => Ok(Vec::new()),
-            Some(output) => files::write_atomic(output, self.coco.to_json().as_bytes()).map(|()| Vec::new()),
-            None => Ok(self.coco.to_json().into()),
+    /// Completes the output, even if it has no records. Returns what the caller should print.
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        match (self.format, &self.output) {
+            (Format::Yolo | Format::Voc, _) => Ok(Vec::new()),
+            (Format::Coco, Some(path)) => {
+                files::write_atomic(path, self.coco.to_json().as_bytes()).map(|()| Vec::new())
+            }
+            (Format::Coco, None) => Ok(self.coco.to_json().into()),
+            _ => self.append(&[]),
         }
+    }
+
+    fn append(&mut self, lines: &[u8]) -> Result<Vec<u8>> {
+        let bytes = [&std::mem::take(&mut self.heading), lines].concat();
+        let Some(output) = &self.output else { return Ok(bytes) };
+        let mut write = || match &mut self.file {
+            Some(file) => file.write_all(&bytes),
+            None => self.file.insert(files::open_output(output)?).write_all(&bytes),
+        };
+        write().map(|()| Vec::new()).map_err(|source| Error::io(output, source))
     }
 
     /// How a label file names an image: from the file's own folder, where readers look.

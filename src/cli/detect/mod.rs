@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let scrolls = output.is_none() && io::stdout().is_terminal();
     let bar = if scrolls { ProgressBar::hidden() } else { progress(sources.frames()) };
 
-    let mut sink = Sink { format: args.format, writer, pictures, bar, failed: false };
+    let mut sink = Sink { format: args.format, writer, pictures, bar, failed: false, wrote: false };
     let work = |job: Result<Job>, detect: Detect| examine(job?, detect, model.classes(), args.save.is_some());
     let outcome = batch.run(sources.jobs(), work, |found| sink.accept(found));
     sink.bar.finish_and_clear();
@@ -108,6 +108,7 @@ struct Sink {
     pictures: Option<Pictures>,
     bar: ProgressBar,
     failed: bool,
+    wrote: bool,
 }
 
 impl Sink {
@@ -123,13 +124,17 @@ impl Sink {
             let saved = pictures.save(&source, &record, drawn);
             self.tolerate(saved);
         }
+        self.wrote = true;
         let written = self.writer.write(&record, &source.path, &source.name);
         print_bytes(&if self.format.is_folder() { self.tolerate(written).unwrap_or_default() } else { written? })
     }
 
     fn finish(mut self) -> Result<ExitCode> {
         self.finish_video();
-        print_bytes(&self.writer.finish()?)?;
+        // If every source failed, an earlier result is worth more than an empty one.
+        if self.wrote || !self.failed {
+            print_bytes(&self.writer.finish()?)?;
+        }
         Ok(if self.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
