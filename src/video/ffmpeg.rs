@@ -129,7 +129,11 @@ pub(super) fn error_in(line: &str) -> Option<String> {
     if message.contains("matches no streams") || message.contains("for option 'map'") {
         return Some("it holds no video".into());
     }
+    // This follows a line that says more.
+    if message.starts_with("Error opening output file") {
+        return None;
+    }
     let cause = message.rsplit(": ").next()?.split_whitespace();
     let cause: Vec<_> = cause.filter(|word| !word.contains(['/', '@', '=', '?']) || word.len() < 4).collect();
-    Some(cause.join(" ")).filter(|cause| !cause.is_empty() && !cause.starts_with("To ignore this"))
+    Some(cause.join(" ")).filter(|cause| !cause.is_empty())
 }

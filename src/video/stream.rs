@@ -16,8 +16,9 @@ pub(super) fn run(feed: &Feed, url: &str) -> Outcome {
     let scheme = scheme.to_ascii_lowercase();
     // UDP loses packets, which smears the picture. RTSP names its timeout differently from the other protocols.
     let timeout = if scheme.starts_with("rtsp") { "-rtsp_flags prefer_tcp -timeout" } else { "-rw_timeout" };
-    // Decoding several frames at once would delay each, as would measuring the frame rate.
-    let options = format!("{timeout} {} -thread_type slice -fpsprobesize 0", PATIENCE.as_micros());
+    // Decoding several frames at once would delay each, and studying the stream at length would delay the first.
+    let options =
+        format!("{timeout} {} -thread_type slice -fpsprobesize 0 -analyzeduration 500000", PATIENCE.as_micros());
 
     let (mut lost, mut retry) = (false, RETRY[0]);
     while feed.running() {
