@@ -129,8 +129,8 @@ pub(super) fn error_in(line: &str) -> Option<String> {
     if message.contains("matches no streams") || message.contains("for option 'map'") {
         return Some("it holds no video".into());
     }
-    // This follows a line that says more.
-    if message.starts_with("Error opening output file") {
+    // These follow a line that says more.
+    if message.starts_with("Error opening output file") || message.starts_with("Did you mean") {
         return None;
     }
     let cause = message.rsplit(": ").next()?.split_whitespace();
