@@ -43,34 +43,26 @@ pub fn is_image(path: impl AsRef<Path>) -> bool {
 
 /// The images in a folder and below it, sorted. Hidden files and `__MACOSX` are left out.
 pub fn list(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
-    let mut files = walk(folder.as_ref(), usize::MAX)?;
-    files.retain(|file| is_image(file));
-    Ok(files)
+    walk(folder.as_ref(), usize::MAX).filter(|file| file.as_ref().map_or(true, is_image)).collect()
 }
 
 /// The files at most `depth` levels below `folder`, sorted, less what operating systems leave behind.
-pub(crate) fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+pub(crate) fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<PathBuf>> + use<> {
     let is_junk =
         |name: &str| name.starts_with('.') || ["__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found"].contains(&name);
     let walker = WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by_file_name().into_iter();
-    let mut files = Vec::new();
-    for entry in walker.filter_entry(|entry| entry.depth() == 0 || !is_junk(&entry.file_name().to_string_lossy())) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-            Ok(_) => {}
-            Err(error) => {
-                let (path, inside) = (error.path().unwrap_or(folder).to_owned(), error.depth() > 0);
-                match error.into_io_error() {
-                    // A broken link is listed, so that whoever opens it reports it.
-                    Some(_) if inside && path.is_symlink() => files.push(path),
-                    Some(source) => return Err(Error::io(path, source)),
-                    // A link back to a folder that is being listed.
-                    None => {}
-                }
-            }
+    let entries =
+        walker.filter_entry(move |entry| entry.depth() == 0 || !is_junk(&entry.file_name().to_string_lossy()));
+    entries.filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        Err(error) => {
+            let (path, inside) = (error.path()?.to_owned(), error.depth() > 0);
+            // Only a link back to a folder that is being listed has no I/O error.
+            let source = error.into_io_error()?;
+            // A broken link is listed, so that whoever opens it reports it.
+            Some(if inside && path.is_symlink() { Ok(path) } else { Err(Error::io(path, source)) })
         }
-    }
-    Ok(files)
+    })
 }
 
 /// An image's size as stored, and the turn that makes it upright.

@@ -3,62 +3,116 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use image::metadata::Orientation;
 use rayon::prelude::*;
 
-use super::locate::Locator;
-use super::sheet::{Edges, Entry, FRACTIONS, Parsed, Sheet};
+use super::locate::identity;
+use super::sheet::{Entry, Parsed, Sheet};
 use super::text::{plain, quote};
-use super::{Class, Dataset, Id, Label, LabelledImage, MAX_BOXES, MAX_CLASSES};
-use crate::images::{self, Header};
-use crate::{Error, Rect, Result};
+use super::{Class, Dataset, Id, Label, LabelledImage, MAX_CLASSES, Origin, ReadOptions, layout, place, select};
+use crate::{Error, Result};
 
-/// Finds and measures the images of `sheet`, which was read from `path`.
-pub fn dataset(path: &Path, sheet: Sheet, locator: &Locator) -> Result<Dataset> {
-    let boxes: usize = sheet.entries.iter().map(|entry| entry.shapes.len()).sum();
-    if boxes > MAX_BOXES {
-        return Err(Error::file(path, format!("{boxes} boxes is past the limit of {MAX_BOXES}")));
-    }
-    let classes = classes(&sheet).map_err(|cause| Error::file(path, cause))?;
-    let found: Vec<_> = sheet.entries.par_iter().map(|entry| locator.find(entry)).collect::<Result<_>>()?;
-    let index = classes.iter().enumerate().map(|(index, class)| (class.name.as_str(), index)).collect();
-    let images: Vec<_> = sheet.entries.par_iter().zip(found).map(|(entry, file)| image(entry, file, &index)).collect();
+/// How far apart, in pixels, the edges of one box may be in two formats. Some count from 1, and some round.
+const AGREEMENT: f32 = 1.51;
 
-    let mut dataset = Dataset { classes, warnings: sheet.warnings, ..Dataset::default() };
-    for image in images {
-        add(&mut dataset, image);
+/// An image and the warnings about its boxes, or why it is skipped.
+type Placed = Result<(LabelledImage, Vec<String>)>;
+
+/// Reads the label file or folder at `path`.
+pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result<Dataset> {
+    let fail = |cause| Error::file(path, cause);
+    let mut layout = layout::read(path, options, &mut origin)?;
+    // Classes and images are numbered before a split is chosen, so that their ids do not depend on the choice.
+    let classes = classes(&layout.sheet).map_err(fail)?;
+    let groups = select::groups(&mut layout)?;
+    let mut ids: Vec<_> = groups.iter().map(|group| group.entries[0].id.clone().unwrap_or_default()).collect();
+    renumber(ids.iter_mut());
+    let (keep, split) = select::wanted(&groups, options.purpose, path).map_err(fail)?;
+    let kept: Vec<_> =
+        groups.into_iter().zip(ids).zip(keep).filter_map(|(group, keep)| keep.then_some(group)).collect();
+
+    let index = classes.iter().enumerate().map(|(index, class)| (class.name.clone(), index)).collect();
+    let placed: Vec<_> = kept.par_iter().map(|(group, _)| merge(&group.entries, &index)).collect();
+    let Sheet { warnings, strays, .. } = layout.sheet;
+    origin.skipped_boxes = strays.len();
+    let mut dataset = Dataset { classes, images: Vec::new(), warnings: strays, split, origin };
+    for ((group, id), placed) in kept.into_iter().zip(placed) {
+        add(&mut dataset, id, placed.map_err(fail)?, group.entries[0].shapes.len());
     }
+    dataset.warnings.extend(warnings);
     if dataset.images.is_empty() {
-        let cause = dataset.warnings.first().map_or("it names none", String::as_str);
-        return Err(Error::file(path, format!("no image could be read ({cause}); --images names their folder")));
+        return Err(fail(match dataset.warnings.first() {
+            Some(first) => {
+                format!("no image could be read, and --images names their folder if it is elsewhere ({first})")
+            }
+            None => "names no images".into(),
+        }));
     }
-    dataset.origin.skipped_boxes =
-        sheet.strays + boxes - dataset.images.iter().map(|image| image.labels.len()).sum::<usize>();
-    renumber(dataset.images.iter_mut().map(|image| &mut image.id));
     Ok(dataset)
 }
 
 pub fn add_background(dataset: &mut Dataset, mut files: Vec<PathBuf>) {
-    let known: HashSet<_> = dataset.images.iter().filter_map(|image| image.path.canonicalize().ok()).collect();
-    files.retain(|file| !file.canonicalize().is_ok_and(|file| known.contains(&file)));
-    let read = |file| image(&Entry::default(), Some(file), &HashMap::new());
-    for image in files.into_par_iter().map(read).collect::<Vec<_>>() {
-        add(dataset, image);
+    let known: HashSet<_> = dataset.images.iter().map(|image| identity(&image.path)).collect();
+    files.retain(|file| !known.contains(&identity(file)));
+    let placed: Vec<_> = files.par_iter().map(|file| place::image(&Entry::default(), file, &HashMap::new())).collect();
+    for placed in placed {
+        add(dataset, Id::Null, placed, 0);
     }
     renumber(dataset.images.iter_mut().map(|image| &mut image.id));
 }
 
-fn add(dataset: &mut Dataset, image: Result<(LabelledImage, Vec<String>)>) {
-    match image {
+fn add(dataset: &mut Dataset, id: Id, placed: Placed, shapes: usize) {
+    match placed {
         Ok((image, warnings)) => {
-            dataset.images.push(image);
+            dataset.images.push(LabelledImage { id, ..image });
+            dataset.origin.skipped_boxes += warnings.len();
             dataset.warnings.extend(warnings);
         }
-        Err(error) => {
-            dataset.origin.skipped_images += 1;
-            dataset.warnings.push(format!("{error}; skipped the image"));
-        }
+        Err(error) => dataset.skip(&error, shapes),
     }
+}
+
+/// One image from its entries. Those of one file add up, and those of different files must agree.
+fn merge(entries: &[Entry], classes: &HashMap<String, usize>) -> Parsed<Placed> {
+    let first = &entries[0];
+    let Some(file) = &first.file else {
+        let name = first.names.first().map_or("", String::as_str);
+        return Ok(Err(Error::file(&first.source, format!("found no image {}", quote(name)))));
+    };
+    let version = |parts: &[Entry]| -> Placed {
+        let (mut image, mut warnings) = place::image(&parts[0], file, classes)?;
+        for part in &parts[1..] {
+            let (more, more_warnings) = place::image(part, file, classes)?;
+            if !agree(&image.labels, &more.labels) {
+                image.labels.extend(more.labels);
+            }
+            warnings.extend(more_warnings);
+        }
+        Ok((image, warnings))
+    };
+    let files: Vec<_> = entries.chunk_by(|a, b| a.source == b.source).collect();
+    let placed = version(files[0]);
+    if let Ok((image, _)) = &placed
+        && let Some(other) =
+            files[1..].iter().find(|parts| version(parts).is_ok_and(|(other, _)| !agree(&image.labels, &other.labels)))
+    {
+        let [first, other, file] = [&first.source, &other[0].source, file].map(|path| path.display());
+        return Err(format!(
+            "{first} and {other} disagree about {file}: ask for one set of labels by its file or folder"
+        ));
+    }
+    Ok(placed)
+}
+
+fn agree(a: &[Label], b: &[Label]) -> bool {
+    let same = |a: &Label, b: &Label| {
+        let close = a.rect.edges().into_iter().zip(b.rect.edges()).all(|(a, b)| (a - b).abs() < AGREEMENT);
+        close && (a.class, a.ignore) == (b.class, b.ignore)
+    };
+    // The search starts at the same index, as the order is usually the same.
+    let covers = |a: &[Label], b: &[Label]| {
+        a.iter().enumerate().all(|(at, label)| b[at..].iter().chain(&b[..at]).any(|other| same(label, other)))
+    };
+    a.len() == b.len() && covers(a, b) && covers(b, a)
 }
 
 /// The declared classes in their order, then the others by name.
@@ -83,78 +137,5 @@ fn renumber<'a>(ids: impl Iterator<Item = &'a mut Id>) {
     let lacking: Vec<_> = ids.filter(|id| id.is_null() || !taken.insert(plain(id))).collect();
     for (id, free) in lacking.into_iter().zip((1u64..).filter(|number| !taken.contains(&number.to_string()))) {
         *id = free.into();
-    }
-}
-
-/// One entry's image and the warnings about its boxes. An error skips the image.
-fn image(entry: &Entry, file: Option<PathBuf>, classes: &HashMap<&str, usize>) -> Result<(LabelledImage, Vec<String>)> {
-    let name = entry.names.first().map_or("", String::as_str);
-    let path = file.ok_or_else(|| Error::file(&entry.source, format!("found no image {}", quote(name))))?;
-    let header = images::header(&path)?;
-    let (width, height) = header.upright();
-    let (scale, orientation) = placement(entry, header).map_err(|cause| Error::file(&path, cause))?;
-    let (mut labels, mut warnings) = (Vec::new(), Vec::new());
-    for shape in &entry.shapes {
-        let label = shape.edges.and_then(|edges| {
-            let [left, top, right, bottom] = upright(edges, scale, orientation, header.stored);
-            let rect = Rect::new(left as f32, top as f32, (right - left) as f32, (bottom - top) as f32);
-            if !(rect.area() > 0.0 && rect.area().is_finite()) {
-                return Err("a box with no area");
-            } else if rect.intersection(&Rect::new(0.0, 0.0, width as f32, height as f32)).area() == 0.0 {
-                return Err("a box outside the image");
-            }
-            let class = *classes.get(shape.class.trim()).ok_or("a box with no class")?;
-            Ok(Label { class, rect, ignore: shape.ignore })
-        });
-        match label {
-            Ok(label) => labels.push(label),
-            Err(what) => {
-                let (source, class) = (entry.source.display(), quote(&shape.class));
-                warnings.push(format!("{source}: skipped {what}: {class} in {}", path.display()));
-            }
-        }
-    }
-    Ok((LabelledImage { id: entry.id.clone().unwrap_or_default(), path, width, height, labels }, warnings))
-}
-
-/// The scale, and then the turn, that take an entry's coordinates to its upright image.
-fn placement(entry: &Entry, header: Header) -> Parsed<([f64; 2], Orientation)> {
-    let [size, stored] = [header.upright(), header.stored].map(|(width, height)| [width, height].map(f64::from));
-    let Some(frame) = entry.frame.filter(|&frame| frame != size && !entry.shapes.is_empty()) else {
-        return Ok(([1.0; 2], Orientation::NoTransforms));
-    };
-    let holds = |[width, height]: [f64; 2]| {
-        entry
-            .shapes
-            .iter()
-            .flat_map(|shape| shape.edges)
-            .all(|edges| edges[2] <= width + 1.0 && edges[3] <= height + 1.0)
-    };
-    let scale = [size[0] / frame[0], size[1] / frame[1]];
-    if entry.frame == FRACTIONS {
-        Ok((scale, Orientation::NoTransforms))
-    } else if !holds(frame) && holds(size) {
-        // The boxes show that the stated size is wrong.
-        Ok(([1.0; 2], Orientation::NoTransforms))
-    } else if frame == stored {
-        Ok(([1.0; 2], header.orientation))
-    } else if (scale[0] / scale[1] - 1.0).abs() < 0.01 {
-        Ok((scale, Orientation::NoTransforms))
-    } else {
-        let ([w, h], [stated_w, stated_h], source) = (size, frame, entry.source.display());
-        Err(format!("is {w}x{h}, but {source} labels it as {stated_w}x{stated_h}: correct that size, or set it to 0"))
-    }
-}
-
-fn upright(edges: Edges, scale: [f64; 2], orientation: Orientation, (width, height): (u32, u32)) -> Edges {
-    let [l, t, r, b] = std::array::from_fn(|side| edges[side] * scale[side % 2]);
-    let (w, h) = (f64::from(width), f64::from(height));
-    match orientation {
-        Orientation::Rotate90 => [h - b, l, h - t, r],
-        Orientation::Rotate270 => [t, w - r, b, w - l],
-        Orientation::Rotate90FlipH => [t, l, b, r],
-        Orientation::Rotate270FlipH => [h - b, w - r, h - t, w - l],
-        // No other turn changes the size, so nothing shows that the labels ignored it.
-        _ => [l, t, r, b],
     }
 }

@@ -1,55 +1,217 @@
 //! Finding the image that a label file means.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::sheet::Entry;
-use crate::{Result, images};
+use super::split::Split;
+use super::text::{self, quote};
+use crate::{Error, Result, images};
+
+/// How many levels of folders are searched.
+pub const MAX_DEPTH: usize = 16;
 
 /// Looks for images where their names say, then by name alone around the labels.
 pub struct Locator {
     root: PathBuf,
     images: Option<PathBuf>,
-    /// Images by their lower-case stem, listed only if a name leads nowhere.
-    index: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    /// Made only if some name leads nowhere.
+    index: OnceLock<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    by_stem: HashMap<String, Vec<Candidate>>,
+    /// The splits that have images.
+    splits: HashSet<Split>,
+    /// The folders that have images.
+    folders: HashSet<PathBuf>,
+}
+
+struct Candidate {
+    path: PathBuf,
+    absolute: PathBuf,
+    split: Option<Split>,
 }
 
 impl Locator {
+    /// For labels in or below `root`, and images around it or else in `images`.
     pub fn new(root: &Path, images: Option<&Path>) -> Self {
         Self { root: root.to_owned(), images: images.map(Path::to_owned), index: OnceLock::new() }
     }
 
     /// The entry's image, if there is one. Two that fit equally well are an error.
     pub fn find(&self, entry: &Entry) -> Result<Option<PathBuf>> {
-        for name in &entry.names {
-            let name = PathBuf::from(name.trim().replace('\\', "/"));
-            let base = self.images.as_deref().unwrap_or(folder_of(&entry.source));
-            if base.join(&name).is_file() {
-                return Ok(Some(base.join(name)));
-            }
-            if let Some(found) = self.search(&name)? {
-                return Ok(Some(found));
+        let base = self.images.as_deref().unwrap_or(folder_of(&entry.source));
+        for name in entry.names.iter().map(|name| text::path(name)).filter(|name| name.file_name().is_some()) {
+            // `--images` outranks a path that leads out of it.
+            let direct = reroot(base, &name).filter(|file| file.is_file());
+            let strays = self.images.is_some() && (name.has_root() || name.starts_with(".."));
+            let found = match direct {
+                Some(file) if !strays => Some(file),
+                _ => self.search(&entry.source, base, &name)?.or(direct),
+            };
+            if found.is_some() {
+                return Ok(found);
             }
         }
         Ok(None)
     }
 
-    fn search(&self, name: &Path) -> Result<Option<PathBuf>> {
-        let index = self.index.get_or_init(|| {
-            let mut index = HashMap::<_, Vec<_>>::new();
-            for file in images::list(self.images.as_ref().unwrap_or(&self.root)).unwrap_or_default() {
-                index.entry(stem(&file)).or_default().push(file);
-            }
-            index
+    fn search(&self, source: &Path, base: &Path, name: &Path) -> Result<Option<PathBuf>> {
+        let index = self.index.get_or_init(|| self.list());
+        let Some(candidates) = index.by_stem.get(&stem(name)) else { return Ok(None) };
+        // Images are often numbered afresh in each folder, so one that is missing from its own folder or split must
+        // not be taken from another.
+        let named = name
+            .parent()
+            .filter(|folder| folder.file_name().is_some() && folder.is_relative() && !folder.starts_with(".."));
+        let twin = || swap_folder(&absolute(base), "labels", "images").filter(|_| text::extension(source) == "txt");
+        let home = named.map(|folder| absolute(&base.join(folder))).or_else(twin);
+        let home = home.filter(|home| index.folders.contains(home));
+        let source_at = absolute(source);
+        let near: PathBuf = source_at.iter().skip(source_at.iter().count().saturating_sub(3)).collect();
+        let own = if stem(name) == stem(&source.with_extension("")) { folder_of(&near) } else { &near };
+        let split =
+            name.parent().and_then(Split::of).or_else(|| Split::of(own)).filter(|split| index.splits.contains(split));
+        let allowed = candidates.iter().filter(|candidate| match &home {
+            Some(home) => candidate.absolute.starts_with(home),
+            None => split.is_none() || candidate.split.is_none() || candidate.split == split,
         });
-        Ok(index.get(&stem(name)).filter(|found| found.len() == 1).map(|found| found[0].clone()))
+
+        let rank = |candidate: &Candidate| {
+            let path = &candidate.absolute;
+            let shared =
+                |other: &Path| folders(path).zip(folders(other)).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+            let is_mask = folders(path)
+                .take(2)
+                .any(|folder| ["mask", "segmentation"].iter().any(|word| folder.to_lowercase().contains(word)));
+            let same_name = path.file_name().zip(name.file_name()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
+            let same_stem = [name.file_stem(), name.file_name()].contains(&path.file_stem());
+            let usual = folders(path).take(2).any(|folder| is_image_folder(&folder));
+            (
+                shared(name),
+                !is_mask,
+                candidate.split == split,
+                kinship(path, &source_at),
+                shared(&source_at),
+                same_name,
+                same_stem,
+                usual,
+            )
+        };
+        let mut ranked: Vec<_> =
+            allowed.map(|candidate| (std::cmp::Reverse(rank(candidate)), &candidate.path)).collect();
+        ranked.sort();
+        match ranked[..] {
+            [(best, a), (next, b), ..] if best == next && identity(a) != identity(b) => {
+                let (name, a, b) = (quote(&name.to_string_lossy()), a.display(), b.display());
+                Err(Error::file(source, format!("{name} may be {a} or {b}: name the right folder with --images")))
+            }
+            _ => Ok(ranked.first().map(|&(_, path)| path.clone())),
+        }
     }
+
+    /// The images in the root, and in the folders around it that are named for images or for a split.
+    fn list(&self) -> Index {
+        let mut places = vec![(self.images.clone().unwrap_or_else(|| self.root.clone()), MAX_DEPTH)];
+        for parent in parents(&self.root).into_iter().filter(|_| self.images.is_none()) {
+            let folders = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            let is_likely = |name: &str| is_image_folder(name) || Split::named(name).is_some();
+            places.extend(
+                folders
+                    .filter(|folder| folder.is_dir() && is_likely(&text::stem(folder)))
+                    .map(|folder| (folder, MAX_DEPTH)),
+            );
+            places.push((parent, 1));
+        }
+        let (mut index, mut seen) = (Index::default(), HashSet::new());
+        for (place, depth) in places {
+            let own = Split::named(&text::stem(&absolute(&place)));
+            for path in images::walk(&place, depth).flatten().filter(|file| images::is_image(file)) {
+                let absolute = absolute(&path);
+                if seen.insert(absolute.clone()) {
+                    let split = folder_of(&path).strip_prefix(&place).ok().and_then(Split::of).or(own);
+                    index.splits.extend(split);
+                    index.folders.insert(folder_of(&absolute).to_owned());
+                    index.by_stem.entry(stem(&path)).or_default().push(Candidate { path, absolute, split });
+                }
+            }
+        }
+        index
+    }
+}
+
+/// Where `name` leads from `base`. A path from another computer is tried by ever shorter ends.
+pub fn reroot(base: &Path, name: &Path) -> Option<PathBuf> {
+    let parts: Vec<_> = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    let ends = (0..parts.len().saturating_sub(1)).map(|skip| base.join(PathBuf::from_iter(&parts[skip..])));
+    // A copied dataset's own files come before the originals.
+    let [relative, rooted] = [false, true].map(|rooted| (name.has_root() == rooted).then(|| base.join(name)));
+    relative.into_iter().chain(ends).chain(rooted).find(|path| path.exists())
+}
+
+/// The folder above `root`, and those above that for as long as they are only parts of one dataset's layout.
+pub fn parents(root: &Path) -> Vec<PathBuf> {
+    let root = absolute(root);
+    let mut parents: Vec<PathBuf> = Vec::new();
+    for parent in root.ancestors().skip(1).take(3) {
+        if parents.last().is_some_and(|last| !is_part_of_layout(last)) {
+            break;
+        }
+        parents.push(parent.to_owned());
+    }
+    parents
+}
+
+/// Whether a folder is named for a split or for what it holds, rather than for a dataset.
+pub fn is_part_of_layout(folder: &Path) -> bool {
+    let name = text::stem(&absolute(folder)).to_lowercase();
+    is_image_folder(&name) || Split::named(&name).is_some() || ["labels", "annotations", "obj"].contains(&name.as_str())
+}
+
+fn is_image_folder(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["image", "img", "photo", "picture", "frames"].iter().any(|word| name.contains(word))
+}
+
+/// `path` with its last folder called `from` renamed.
+pub fn swap_folder(path: &Path, from: &str, to: &str) -> Option<PathBuf> {
+    let folder =
+        path.ancestors().find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(from)))?;
+    Some(folder.with_file_name(to).join(path.strip_prefix(folder).ok()?))
 }
 
 /// The folder that holds `file`.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// What all paths to one file have in common.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// `path` from the root of the file system, without `..` and without following links.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        if part != Component::ParentDir || !whole.pop() {
+            whole.push(part);
+        }
+    }
+    whole
+}
+
+/// How many leading parts two paths share.
+pub fn kinship(a: &Path, b: &Path) -> usize {
+    absolute(a).iter().zip(&absolute(b)).take_while(|(a, b)| a == b).count()
+}
+
+/// The names of the folders that hold `file`, innermost first.
+fn folders(file: &Path) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+    file.iter().rev().skip(1).map(|name| name.to_string_lossy())
 }
 
 /// A file's name in lower case, less an image extension.

@@ -1,14 +1,27 @@
 //! Boxed images, read from the common label formats.
 
+// `layout` finds the label files, `formats` reads each into a `Sheet`, `select` finds the images and keeps the wanted
+// splits, `place` puts each image's boxes in its upright pixels, and `assemble` makes one dataset of them.
+
+mod archive;
 mod assemble;
-mod coco;
+mod config;
+mod export;
+mod formats;
+mod layout;
 mod locate;
+mod outline;
+mod place;
+mod select;
 mod sheet;
+mod split;
 mod text;
+mod xml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result, images};
@@ -36,16 +49,27 @@ pub struct Dataset {
 /// Where a [`Dataset`] came from.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
-    /// The name of the label format.
-    pub format: String,
-    /// The label files.
+    /// The names of the label formats that were found.
+    pub formats: Vec<&'static str>,
+    /// The files that labels, class names and splits were read from.
     pub files: Vec<PathBuf>,
     /// How many images were missing or unreadable.
     pub skipped_images: usize,
     /// How many shapes gave no box, those of skipped images included.
     pub skipped_boxes: usize,
-    /// The unpacked zip, which is deleted with the last clone of the dataset.
-    unpacked: Option<Arc<TempDir>>,
+    /// Holds an unpacked zip and images that were embedded in labels, until the last clone of the dataset is dropped.
+    scratch: Option<Arc<TempDir>>,
+}
+
+impl Origin {
+    /// The temporary folder, which is made when it is first needed.
+    fn scratch(&mut self) -> Result<PathBuf> {
+        let folder = match self.scratch.take() {
+            Some(folder) => folder,
+            None => Arc::new(TempDir::new().map_err(|source| Error::io(std::env::temp_dir(), source))?),
+        };
+        Ok(self.scratch.insert(folder).path().to_owned())
+    }
 }
 
 /// What the data is wanted for, which decides the splits that are read.
@@ -78,9 +102,27 @@ impl Dataset {
     /// Like [`Dataset::open`], with options. Images are measured but not decoded.
     pub fn open_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
-        let sheet = coco::read(path, &text::read(path)?).map_err(|cause| Error::file(path, cause))?;
-        let locator = locate::Locator::new(locate::folder_of(path), options.images.as_deref());
-        assemble::dataset(path, sheet, &locator)
+        if text::extension(path) == "zip" && !path.is_dir() {
+            return archive::open(path, options);
+        }
+        assemble::dataset(path, options, Origin::default())
+    }
+
+    /// Decodes every image, and skips with a warning those that are damaged past their header.
+    pub fn skip_damaged(&mut self) {
+        let errors: Vec<_> = self.images.par_iter().map(|image| images::load(&image.path).err()).collect();
+        for (image, error) in std::mem::take(&mut self.images).into_iter().zip(errors) {
+            match error {
+                Some(error) => self.skip(&error, image.labels.len()),
+                None => self.images.push(image),
+            }
+        }
+    }
+
+    fn skip(&mut self, error: &Error, boxes: usize) {
+        self.origin.skipped_images += 1;
+        self.origin.skipped_boxes += boxes;
+        self.warnings.push(format!("{error}; skipped the image"));
     }
 
     /// Adds the images in `folder` as images with no boxes. One that is already in the dataset keeps its boxes.

@@ -2,13 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Id;
+use super::outline::Outline;
+use super::split::Split;
+use super::{Id, MAX_BOXES, text};
 
 /// A result whose error is a cause, to which the caller adds the file.
 pub type Parsed<T> = Result<T, String>;
 
-/// Left, top, right and bottom.
-pub type Edges = [f64; 4];
+/// The frame of coordinates that are fractions of the upright image.
+pub const FRACTIONS: Option<[f64; 2]> = Some([1.0; 2]);
+
+/// The class of boxes in a format that need not name one.
+pub const UNNAMED: &str = "object";
 
 /// The contents of one or more label files.
 #[derive(Default)]
@@ -17,8 +22,8 @@ pub struct Sheet {
     pub classes: Vec<(Option<Id>, String)>,
     pub entries: Vec<Entry>,
     pub warnings: Vec<String>,
-    /// Shapes that belong to no image.
-    pub strays: usize,
+    /// A warning for each shape that belongs to no image.
+    pub strays: Vec<String>,
 }
 
 /// What a label file says of one image.
@@ -28,27 +33,61 @@ pub struct Entry {
     pub source: PathBuf,
     /// Names that the image may have, the most trusted first.
     pub names: Vec<String>,
+    /// The image, once it is found.
+    pub file: Option<PathBuf>,
     pub id: Option<Id>,
-    /// The width and height that the coordinates refer to. Fractions have a frame of 1 by 1.
+    pub split: Option<Split>,
+    /// The width and height that the coordinates refer to.
     pub frame: Option<[f64; 2]>,
     pub shapes: Vec<Shape>,
+    pub neighbours: Neighbours,
+    /// Whether the label file holds a copy of the image.
+    pub embedded: bool,
+}
+
+/// What an image is that has no entry, but shares a folder with one that has.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Neighbours {
+    /// The labels list their images, so it is no part of the data.
+    #[default]
+    Unrelated,
+    /// Nobody has labelled it yet.
+    Unlabelled,
+    /// It holds no objects.
+    Background,
 }
 
 /// One labelled object.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Shape {
     pub class: String,
-    /// Its enclosing box, or what it is that has none.
-    pub edges: Result<Edges, &'static str>,
+    pub edges: Outline,
     pub ignore: bool,
 }
 
-/// The frame of coordinates that are fractions of the upright image.
-pub const FRACTIONS: Option<[f64; 2]> = Some([1.0; 2]);
+impl Sheet {
+    pub fn of(entries: Vec<Entry>) -> Self {
+        Self { entries, ..Self::default() }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.classes.extend(other.classes);
+        self.entries.extend(other.entries);
+        self.warnings.extend(other.warnings);
+        self.strays.extend(other.strays);
+    }
+}
 
 impl Entry {
     pub fn new(source: &Path, name: impl Into<String>) -> Self {
         Self { source: source.to_owned(), names: vec![name.into()], ..Self::default() }
+    }
+
+    /// For a file that labels one image. Its own name is trusted over the one in it, which renaming leaves stale.
+    pub fn sidecar(source: &Path, stated: &str) -> Self {
+        let own = text::stem(source);
+        let names = if text::stem(&text::path(stated)) == own { vec![stated.into()] } else { vec![own, stated.into()] };
+        Self { source: source.to_owned(), names, neighbours: Neighbours::Unlabelled, ..Self::default() }
     }
 
     /// Sets the frame, unless the file gave a placeholder such as 0 or -1.
@@ -58,25 +97,13 @@ impl Entry {
     }
 }
 
-/// The box around points given as x, y, x, y and so on.
-pub fn enclose(coordinates: &[f64]) -> Result<Edges, &'static str> {
-    let (points @ [[x, y], _, ..], []) = coordinates.as_chunks() else {
-        return Err(if coordinates.len() == 2 { "a bare point" } else { "a shape without whole points" });
-    };
-    Ok(points.iter().fold([*x, *y, *x, *y], |[l, t, r, b], &[x, y]| [l.min(x), t.min(y), r.max(x), b.max(y)]))
+impl Shape {
+    pub fn new(class: impl Into<String>, edges: Outline) -> Self {
+        Self { class: class.into(), edges, ignore: false }
+    }
 }
 
-/// The box around a mask `lines` pixels across, given as alternating runs of unset and set pixels, row by row.
-pub fn enclose_runs(runs: &[f64], across: f64) -> Result<Edges, &'static str> {
-    let (mut start, mut corners) = (0.0, Vec::new());
-    for (index, &run) in runs.iter().enumerate() {
-        if index % 2 == 1 && run > 0.0 {
-            let last = start + run - 1.0;
-            let (top, bottom) = ((start / across).floor(), (last / across).floor());
-            let (left, right) = if top == bottom { (start % across, last % across) } else { (0.0, across - 1.0) };
-            corners.extend([left, top, right + 1.0, bottom + 1.0]);
-        }
-        start += run;
-    }
-    enclose(&corners).or(Err("an empty mask"))
+/// Refuses a number of boxes that is past the limit.
+pub fn check_boxes(count: usize) -> Parsed<()> {
+    if count > MAX_BOXES { Err(format!("more than the limit of {MAX_BOXES} boxes")) } else { Ok(()) }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
@@ -23,6 +23,27 @@ pub fn read(path: &Path) -> Result<String> {
     let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file.take(MAX_BYTES));
     decoder.read_to_string(&mut text).map_err(|source| Error::io(path, source))?;
     Ok(text)
+}
+
+/// The trimmed lines that are not blank or comments, each with its number.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().flat_map(|line| line.trim_end().split('\r')).map(str::trim);
+    (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// A file's extension in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// A file's name less its extension.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A path as any system writes it.
+pub fn path(text: &str) -> PathBuf {
+    text.trim().replace('\\', "/").into()
 }
 
 /// A finite number, with a decimal point or a decimal comma.

@@ -1,13 +1,14 @@
 //! COCO JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::sheet::{Edges, Entry, Parsed, Shape, Sheet, enclose, enclose_runs};
-use super::text::{flag, json_number, json_numbers, plain, quote};
+use crate::dataset::outline::{self, Outline};
+use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, check_boxes};
+use crate::dataset::text::{flag, json_number, json_numbers, plain, quote};
 
 #[derive(Deserialize)]
 struct File {
@@ -32,7 +33,7 @@ impl TryFrom<Value> for Annotation {
 
     fn try_from(value: Value) -> Parsed<Self> {
         let edges = match json_numbers(&value["bbox"])?[..] {
-            [x, y, w, h] if w != 0.0 || h != 0.0 => enclose(&[x, y, x + w, y + h]),
+            [x, y, w, h] if w != 0.0 || h != 0.0 => outline::points(&[x, y, x + w, y + h]),
             [] | [_, _, _, _] => segmentation(&value["segmentation"])?,
             _ => return Err("a bbox must hold x, y, width and height".into()),
         };
@@ -42,7 +43,8 @@ impl TryFrom<Value> for Annotation {
 }
 
 pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
-    let file: File = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
+    check_boxes(text.matches("\"image_id\"").count())?;
+    let file: File = super::parse(text)?;
     let mut sheet = Sheet::default();
     let mut images = HashMap::new();
     for image in &file.images {
@@ -67,7 +69,15 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
         if categories.insert(id.clone(), plain(name)).is_some_and(|first| first != plain(name)) {
             return Err(format!("two categories have the id {}", quote(&id)));
         }
-        sheet.classes.push((Some(category["id"].clone()), plain(name)));
+    }
+    // Roboflow adds an unused parent category, often with the name of a real one.
+    let used: HashSet<_> = file.annotations.iter().map(|annotation| &annotation.shape.class).collect();
+    let used_names: HashSet<_> = used.iter().filter_map(|&id| categories.get(id)).collect();
+    for category in &file.categories {
+        let id = key(category, "id")?;
+        if used.contains(&id) || !used_names.contains(&categories[&id]) {
+            sheet.classes.push((Some(category["id"].clone()), categories[&id].clone()));
+        }
     }
 
     for Annotation { image, mut shape } in file.annotations {
@@ -78,8 +88,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
         if let Some(&index) = images.get(&image) {
             sheet.entries[index].shapes.push(shape);
         } else {
-            sheet.strays += 1;
-            sheet.warnings.push(format!("{}: skipped a box: no image has the id {}", path.display(), quote(&image)));
+            sheet.strays.push(format!("{}: skipped a box: no image has the id {}", path.display(), quote(&image)));
         }
     }
     Ok(sheet)
@@ -95,14 +104,16 @@ fn key(object: &Value, field: &str) -> Parsed<String> {
 }
 
 /// The box around polygons or a run-length mask.
-fn segmentation(value: &Value) -> Parsed<Result<Edges, &'static str>> {
+fn segmentation(value: &Value) -> Parsed<Outline> {
     let runs = match &value["counts"] {
-        Value::Null => return Ok(enclose(&json_numbers(value)?).or(Err("an annotation with no box or outline"))),
+        Value::Null => {
+            return Ok(outline::points(&json_numbers(value)?).or(Err("an annotation with no box or outline")));
+        }
         Value::String(packed) => unpack(packed),
         counts => json_numbers(counts)?,
     };
     // Runs go down the columns.
-    Ok(enclose_runs(&runs, json_number(&value["size"][0])?)
+    Ok(outline::runs(&runs, json_number(&value["size"][0])?)
         .map(|[top, left, bottom, right]| [left, top, right, bottom]))
 }
 

@@ -1,0 +1,166 @@
+//! The files that name classes and list splits: `data.yaml`, `obj.data`, `obj.names`, `train.txt` and their kin.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::locate::{Locator, folder_of, reroot};
+use super::sheet::{Entry, Parsed};
+use super::split::Split;
+use super::text::{self, extension, lines};
+use crate::{Error, Result, images};
+
+/// What one such file says.
+#[derive(Default)]
+pub struct Config {
+    pub file: PathBuf,
+    /// Class names by their YOLO number.
+    pub names: BTreeMap<usize, String>,
+    /// Whether YOLO rows hold keypoints after their box.
+    pub keypoints: bool,
+    /// The images that it lists, and their splits.
+    pub listed: Vec<(Option<Split>, PathBuf)>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Yaml {
+    path: Option<String>,
+    #[serde(default)]
+    train: Value,
+    #[serde(default, alias = "valid", alias = "validation")]
+    val: Value,
+    #[serde(default)]
+    test: Value,
+    kpt_shape: Option<IgnoredAny>,
+}
+
+/// Read apart from the rest and as strings, so that a class called `no` or `007` keeps its name.
+#[derive(Deserialize)]
+struct Names<T> {
+    names: T,
+}
+
+impl Config {
+    /// Reads `file`, if it is of one of these kinds.
+    pub fn read(file: &Path, locator: &Locator) -> Result<Option<Self>> {
+        let mut config = Self { file: file.to_owned(), ..Self::default() };
+        let stem = text::stem(file).to_lowercase();
+        match (stem.trim_start_matches('_'), extension(file).as_str()) {
+            (_, "yaml" | "yml") => {
+                let text = text::read(file)?;
+                if !lines(&text)
+                    .any(|(_, line)| key(line.trim_start_matches('{'), ':').is_some_and(|(key, _)| key == "names"))
+                {
+                    return Ok(None);
+                }
+                config.yaml(&text, locator)?;
+            }
+            (_, "data") => config.darknet(&text::read(file)?, locator)?,
+            (_, "names" | "labels") | ("classes" | "labels" | "names", "txt") => config.names = names(file)?,
+            (_, "txt") if Split::named(&stem).is_some() && is_list(file)? => {
+                config.list(Split::named(&stem), file, locator)?
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(config))
+    }
+
+    /// Reads a list of images, whatever it is called.
+    pub fn read_list(file: &Path, locator: &Locator) -> Result<Self> {
+        let mut config = Self { file: file.to_owned(), ..Self::default() };
+        config.list(Split::named(&text::stem(file)), file, locator)?;
+        Ok(config)
+    }
+
+    fn yaml(&mut self, text: &str, locator: &Locator) -> Result<()> {
+        let fail = |cause| Error::file(&self.file, cause);
+        let yaml: Yaml = parse_yaml(text).map_err(fail)?;
+        let list = parse_yaml(text).map(|list: Names<Vec<String>>| list.names.into_iter().enumerate().collect());
+        let names = list.or_else(|_| parse_yaml(text).map(|map: Names<_>| map.names));
+        self.names = names.map_err(|cause| fail(format!("names must be a list, or a map from numbers: {cause}")))?;
+        self.keypoints = yaml.kpt_shape.is_some();
+        let root = text::path(&yaml.path.unwrap_or_default());
+        for (split, value) in [(Split::Train, yaml.train), (Split::Valid, yaml.val), (Split::Test, yaml.test)] {
+            let places = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+            for place in places.iter().filter_map(Value::as_str).filter(|place| !place.is_empty()).map(text::path) {
+                self.place(split, &[root.join(&place), place], locator)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn darknet(&mut self, text: &str, locator: &Locator) -> Result<()> {
+        for (key, value) in lines(text).filter_map(|(_, line)| key(line, '=')) {
+            // Paths start at Darknet's own folder, but the files usually lie beside this one.
+            let path = text::path(value);
+            let spellings = [path.clone(), path.file_name().unwrap_or_default().into()];
+            if let Some(split) = Split::named(key) {
+                self.place(split, &spellings, locator)?;
+            } else if let Some(file) = self.find(&spellings).filter(|_| key == "names") {
+                self.names = names(&file)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn find(&self, spellings: &[PathBuf]) -> Option<PathBuf> {
+        spellings.iter().find_map(|path| reroot(folder_of(&self.file), path))
+    }
+
+    /// Lists the images of a split's folder or list.
+    fn place(&mut self, split: Split, spellings: &[PathBuf], locator: &Locator) -> Result<()> {
+        match self.find(spellings) {
+            Some(folder) if folder.is_dir() => {
+                self.listed.extend(images::list(folder)?.into_iter().map(|file| (Some(split), file)))
+            }
+            Some(list) => self.list(Some(split), &list, locator)?,
+            // Exports name all three splits, even those they lack.
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, split: Option<Split>, list: &Path, locator: &Locator) -> Result<()> {
+        let mut missing = Vec::new();
+        let text = text::read(list)?;
+        for (_, name) in lines(&text) {
+            match locator.find(&Entry::new(list, name))? {
+                Some(file) => self.listed.push((split, file)),
+                None => missing.push(name),
+            }
+        }
+        if let Some(first) = missing.first() {
+            let (count, first) = (missing.len(), text::quote(first));
+            self.warnings.push(format!("{}: found no image for {count} of its lines, such as {first}", list.display()));
+        }
+        Ok(())
+    }
+}
+
+/// Whether a text file lists images: by their names, or by their stems as VOC's `ImageSets` do.
+pub fn is_list(file: &Path) -> Result<bool> {
+    let text = text::read(file)?;
+    let Some((_, first)) = lines(&text).next() else { return Ok(false) };
+    let bare = ["train", "trainval", "val", "valid", "test"].contains(&text::stem(file).to_lowercase().as_str());
+    // VOC's other tasks have splits of their own.
+    let other_task = ["Action", "Layout", "Segmentation"].iter().any(|task| folder_of(file).ends_with(task));
+    Ok(images::is_image(first) || (bare && !other_task && !super::formats::yolo::has_rows(&text)))
+}
+
+fn key(line: &str, mark: char) -> Option<(&str, &str)> {
+    line.split_once(mark).map(|(key, value)| (key.trim().trim_matches(['"', '\'']), value.trim()))
+}
+
+fn names(file: &Path) -> Result<BTreeMap<usize, String>> {
+    let text = text::read(file)?;
+    Ok(text.split(['\n', '\r']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).enumerate().collect())
+}
+
+fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Parsed<T> {
+    // The first line says what and where; the rest is a picture of it.
+    serde_saphyr::from_str(text).map_err(|cause| cause.to_string().lines().next().unwrap_or_default().to_owned())
+}

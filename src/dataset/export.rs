@@ -1,0 +1,54 @@
+//! A dataset as COCO JSON.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Dataset;
+use super::locate::{absolute, folder_of, identity, kinship};
+use crate::{Result, files};
+
+impl Dataset {
+    /// Writes COCO JSON, with file names relative to `path`. Images from a zip are named as in the zip.
+    pub fn export_coco(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let folder = identity(folder_of(path));
+        let images = self.images.iter().map(|image| {
+            let name = self.relative(&image.path, &folder).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            json!({"id": image.id, "file_name": name, "width": image.width, "height": image.height})
+        });
+        let labels = self.images.iter().flat_map(|image| image.labels.iter().map(move |label| (image, label)));
+        let annotations = labels.zip(1u64..).map(|((image, label), id)| {
+            let rect = label.rect;
+            json!({
+                "id": id,
+                "image_id": image.id,
+                "category_id": self.classes[label.class].id,
+                "bbox": ([rect.x, rect.y, rect.w, rect.h].map(shortest)),
+                "area": shortest(rect.area()),
+                "iscrowd": u8::from(label.ignore),
+            })
+        });
+        let categories = self.classes.iter().map(|class| json!({"id": class.id, "name": class.name}));
+        let [images, annotations, categories] =
+            [images.collect(), annotations.collect(), categories.collect::<Value>()];
+        let file = json!({"info": {}, "images": images, "annotations": annotations, "categories": categories});
+        files::write_atomic(path, format!("{file}\n").as_bytes())
+    }
+
+    fn relative(&self, file: &Path, folder: &Path) -> PathBuf {
+        if let Some(inside) = self.origin.scratch.as_ref().and_then(|scratch| file.strip_prefix(scratch.path()).ok()) {
+            return inside.iter().skip(usize::from(inside.iter().count() > 1)).collect();
+        }
+        let file = absolute(&identity(folder_of(file)).join(file.file_name().unwrap_or_default()));
+        match kinship(&file, folder) {
+            0 => file,
+            shared => folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect(),
+        }
+    }
+}
+
+/// The number that prints as `value` does, without the digits that widening it would add.
+fn shortest(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(f64::from(value))
+}

@@ -1,0 +1,172 @@
+//! Tables with a row a box: Open Images, `filename,class,xmin,ymin,xmax,ymax` and their kin.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use crate::dataset::locate::folder_of;
+use crate::dataset::outline;
+use crate::dataset::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED, check_boxes};
+use crate::dataset::split::Split;
+use crate::dataset::text::{self, flag, number, quote};
+use crate::images;
+
+/// How many rows of titles and notes may come before the header.
+const PREAMBLE: usize = 20;
+
+/// Where each field is in a row.
+struct Columns {
+    header: StringRecord,
+    file: usize,
+    corners: [usize; 4],
+    /// Whether the last two corners are a width and a height.
+    sized: bool,
+    class: Option<usize>,
+    frame: [Option<usize>; 2],
+    ignore: Option<usize>,
+    split: Option<usize>,
+}
+
+/// Reads a table of boxes, or nothing from a table of something else.
+pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
+    let found = [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| {
+        let mut rows = rows(text, delimiter);
+        let columns = rows.by_ref().take(PREAMBLE).flatten().find_map(Columns::find)?;
+        Some((delimiter, columns, rows))
+    });
+    let Some((delimiter, columns, rows)) = found else { return Ok(None) };
+    check_boxes(text::lines(text).count() - 1)?;
+
+    let (mut entries, mut index, mut decimals) = (Vec::new(), HashMap::new(), Decimals::default());
+    for row in rows {
+        let row = row.map_err(|cause| cause.to_string())?;
+        if row.iter().all(str::is_empty) || row == columns.header {
+            continue;
+        }
+        let line = row.position().map_or(0, csv::Position::line);
+        let shape = columns.shape(&row).map_err(|cause| format!("line {line}: {cause}"))?;
+        let field = |column: Option<usize>| column.and_then(|column| row.get(column)).unwrap_or_default();
+        columns.corners.iter().for_each(|&column| decimals.note(field(Some(column)), line, delimiter));
+        let name = field(Some(columns.file));
+        let at = *index.entry(name.to_owned()).or_insert_with(|| {
+            let [width, height] = columns.frame.map(|column| number(field(column)));
+            entries.push(
+                Entry { split: Split::named(field(columns.split)), ..Entry::new(path, name) }.sized(width, height),
+            );
+            entries.len() - 1
+        });
+        entries[at].shapes.extend(shape);
+    }
+    decimals.check()?;
+
+    // Boxes that all lie within a pixel or so of the corner are not in pixels.
+    let fractions =
+        entries.iter().flat_map(|entry| &entry.shapes).flat_map(|shape| shape.edges).flatten().all(|edge| edge < 2.0);
+    let names = class_names(path)?;
+    for entry in &mut entries {
+        entry.frame = if fractions { FRACTIONS } else { entry.frame };
+        for shape in &mut entry.shapes {
+            shape.class = names.get(&shape.class).unwrap_or(&shape.class).clone();
+        }
+    }
+    Ok(Some(Sheet::of(entries)))
+}
+
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+    builder.from_reader(text.as_bytes()).into_records()
+}
+
+/// The names of Open Images' class codes, from the `class-descriptions` files beside the boxes.
+fn class_names(path: &Path) -> Parsed<HashMap<String, String>> {
+    let mut names = HashMap::new();
+    for file in
+        images::walk(folder_of(path), 1).flatten().filter(|file| text::stem(file).contains("class-descriptions"))
+    {
+        let text = text::read(&file).map_err(|error| error.to_string())?;
+        names.extend(rows(&text, b',').flatten().filter_map(|row| Some((row.get(0)?.into(), row.get(1)?.into()))));
+    }
+    Ok(names)
+}
+
+impl Columns {
+    fn find(header: StringRecord) -> Option<Self> {
+        // `X min (px)` is `xmin`.
+        let plain =
+            |title: &str| title.chars().take_while(|c| !"([".contains(*c)).filter(|c| c.is_alphanumeric()).collect();
+        let titles: Vec<String> = header.iter().map(|title| plain(&title.to_lowercase())).collect();
+        let any = |names: &str| names.split(' ').find_map(|name| titles.iter().position(|title| title == name));
+        let (left, top) = (any("xmin x1 left xtl bboxx")?, any("ymin y1 top ytl bboxy")?);
+        let far = any("xmax x2 right xbr").zip(any("ymax y2 bottom ybr"));
+        let (right, bottom) = far.or_else(|| any("bboxwidth w width").zip(any("bboxheight h height")))?;
+        let frame =
+            if far.is_some() { ["imagewidth width", "imageheight height"] } else { ["imagewidth", "imageheight"] };
+        Some(Self {
+            file: any("filename file imagepath filepath path imagename image img imageid source frame")?,
+            corners: [left, top, right, bottom],
+            sized: far.is_none(),
+            class: any("class classname label labelname labels category categoryname name type classid categoryid"),
+            frame: frame.map(any),
+            ignore: any("isgroupof iscrowd difficult ignore"),
+            split: any("split subset set"),
+            header,
+        })
+    }
+
+    /// A row's box. A row with no class and no corners names a background image.
+    fn shape(&self, row: &StringRecord) -> Parsed<Option<Shape>> {
+        let field = |column: usize| row.get(column).unwrap_or_default();
+        if row.iter().skip(self.header.len()).any(|extra| !extra.is_empty()) {
+            return Err(format!(
+                "{} fields under {} titles: quote those that hold commas",
+                row.len(),
+                self.header.len()
+            ));
+        } else if field(self.file).is_empty() {
+            return Err("no file name".into());
+        } else if self.corners.iter().chain(&self.class).all(|&column| field(column).is_empty()) {
+            return Ok(None);
+        }
+        let [x, y, a, b] = self
+            .corners
+            .map(|column| number(field(column)).map_err(|cause| format!("{}: {cause}", quote(&self.header[column]))));
+        let (x, y, a, b) = (x?, y?, a?, b?);
+        let edges = outline::points(&if self.sized { [x, y, x + a, y + b] } else { [x, y, a, b] });
+        let ignore = self.ignore.is_some_and(|column| flag(field(column)));
+        Ok(Some(Shape { ignore, ..Shape::new(self.class.map_or(UNNAMED, field), edges) }))
+    }
+}
+
+/// Whether a value such as `1,234` has a decimal mark or a thousands mark, as the other values show.
+#[derive(Default)]
+struct Decimals {
+    /// Marks that some value uses for decimals.
+    proven: Vec<char>,
+    /// The first value in doubt for each mark, and its line.
+    doubtful: Vec<(char, String, u64)>,
+}
+
+impl Decimals {
+    fn note(&mut self, value: &str, line: u64, delimiter: u8) {
+        // Only where semicolons separate the fields does a point mark thousands.
+        for &mark in if delimiter == b';' { &[',', '.'][..] } else { &[','] } {
+            let Some((whole, part)) = value.split_once(mark).filter(|_| !self.proven.contains(&mark)) else { continue };
+            if part.len() != 3 || whole.len() > 2 || whole.starts_with('0') {
+                self.proven.push(mark);
+            } else if self.doubtful.iter().all(|doubt| doubt.0 != mark) {
+                self.doubtful.push((mark, value.into(), line));
+            }
+        }
+    }
+
+    fn check(self) -> Parsed<()> {
+        match self.doubtful.iter().find(|doubt| !self.proven.contains(&doubt.0)) {
+            Some((_, value, line)) => {
+                Err(format!("line {line}: {value} may be decimals or thousands: save it without thousands marks"))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! CVAT's XML, for images and for video.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use crate::dataset::outline::{self, Outline};
+use crate::dataset::sheet::{Entry, Neighbours, Parsed, Shape, Sheet};
+use crate::dataset::split::Split;
+use crate::dataset::text::{flag, number};
+use crate::dataset::xml::Node;
+
+pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
+    let mut sheet = Sheet::default();
+    // The labels belong to a task, a job or a project.
+    let owners = root.all("meta").flat_map(|meta| &meta.children);
+    let labels = owners.flat_map(|owner| owner.all("labels")).flat_map(|labels| labels.all("label"));
+    sheet.classes.extend(labels.map(|label| (None, label.get("name").into())));
+
+    for image in root.all("image") {
+        let mut entry = entry(path, image, image.get("name")).sized(image.number("width"), image.number("height"));
+        for node in &image.children {
+            entry.shapes.extend(shape(node, node.get("label"))?);
+        }
+        sheet.entries.push(entry);
+    }
+
+    if root.all("track").map(|track| track.get("task_id")).collect::<HashSet<_>>().len() > 1 {
+        return Err("holds the tracks of several videos, whose frames share names: export each task".into());
+    }
+    let mut frames = BTreeMap::new();
+    for track in root.all("track") {
+        for node in track.children.iter().filter(|node| !flag(node.get("outside"))) {
+            let Some(shape) = shape(node, track.get("label"))? else { continue };
+            let frame = node.number("frame")? as u64;
+            let new =
+                || Entry { neighbours: Neighbours::Background, ..entry(path, track, &format!("frame_{frame:06}")) };
+            frames.entry(frame).or_insert_with(new).shapes.push(shape);
+        }
+    }
+    sheet.entries.extend(frames.into_values());
+    Ok(sheet)
+}
+
+/// A project's export keeps its images in a folder a subset.
+fn entry(path: &Path, node: &Node, name: &str) -> Entry {
+    let subset = node.get("subset");
+    let name = Path::new(subset).join(name);
+    Entry { split: Split::named(subset), ..Entry::new(path, name.to_string_lossy()) }
+}
+
+fn shape(node: &Node, class: &str) -> Parsed<Option<Shape>> {
+    let list = |name| node.get(name).split([',', ';']).map(number).collect::<Parsed<Vec<_>>>();
+    let degrees = if node.get("rotation").is_empty() { 0.0 } else { node.number("rotation")? };
+    let edges: Outline = match node.name.as_str() {
+        "box" => {
+            let edges @ [left, top, right, bottom] = node.numbers(["xtl", "ytl", "xbr", "ybr"])?;
+            outline::turned(edges, [left.midpoint(right), top.midpoint(bottom)], degrees)
+        }
+        "ellipse" => outline::ellipse(node.numbers(["cx", "cy"])?, node.numbers(["rx", "ry"])?, degrees),
+        "polygon" | "polyline" => outline::points(&list("points")?),
+        "mask" => {
+            let [x, y, width] = node.numbers(["left", "top", "width"])?;
+            outline::runs(&list("rle")?, width)
+                .map(|[left, top, right, bottom]| [x + left, y + top, x + right, y + bottom])
+        }
+        "cuboid" => {
+            let corners = ["tl1", "bl1", "tr1", "br1", "tl2", "bl2", "tr2", "br2"];
+            let corners = corners.iter().map(|corner| node.numbers([&format!("x{corner}"), &format!("y{corner}")]));
+            outline::points(corners.collect::<Parsed<Vec<_>>>()?.as_flattened())
+        }
+        "points" | "skeleton" => outline::POINT,
+        "tag" | "attribute" => return Ok(None),
+        _ => Err("a shape of an unknown kind"),
+    };
+    let is_ignored = |attribute: &Node| ["difficult", "iscrowd", "ignore"].contains(&attribute.get("name"));
+    let ignore = node.all("attribute").any(|attribute| is_ignored(attribute) && flag(&attribute.text));
+    Ok(Some(Shape { ignore, ..Shape::new(class, edges) }))
+}

@@ -1,0 +1,46 @@
+//! LabelMe JSON, a file an image.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::dataset::outline;
+use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet};
+use crate::dataset::text::{self, json_number, json_numbers, plain};
+use crate::{Error, Result};
+
+pub fn read(path: &Path, file: &Value) -> Parsed<Sheet> {
+    let entry = Entry::sidecar(path, file["imagePath"].as_str().unwrap_or_default());
+    let mut entry = entry.sized(json_number(&file["imageWidth"]), json_number(&file["imageHeight"]));
+    entry.embedded = file["imageData"].as_str().is_some_and(|data| !data.is_empty());
+    let mut groups = HashMap::new();
+    for shape in file["shapes"].as_array().ok_or("shapes must be a list")? {
+        let class = if shape["label"].is_null() { String::new() } else { plain(&shape["label"]) };
+        let kind = shape["shape_type"].as_str().unwrap_or("polygon");
+        let edges = match (kind, &json_numbers(&shape["points"])?[..]) {
+            ("point" | "points", _) => outline::POINT,
+            ("circle", &[x, y, rim_x, rim_y]) => outline::ellipse([x, y], [(rim_x - x).hypot(rim_y - y); 2], 0.0),
+            // A mask's points are its first and last pixels.
+            ("mask", &[left, top, right, bottom]) => outline::points(&[left, top, right + 1.0, bottom + 1.0]),
+            (_, points) => outline::points(points),
+        };
+        // Polygons with one label and one group are the visible pieces of one object.
+        if let ("polygon", Ok(piece), false) = (kind, edges, shape["group_id"].is_null()) {
+            let first = *groups.entry((class.clone(), plain(&shape["group_id"]))).or_insert(entry.shapes.len());
+            if let Some(whole) = entry.shapes.get_mut(first) {
+                whole.edges = whole.edges.and_then(|edges| outline::points([edges, piece].as_flattened()));
+                continue;
+            }
+        }
+        entry.shapes.push(Shape::new(class, edges));
+    }
+    Ok(Sheet::of(vec![entry]))
+}
+
+/// The bytes of the image that the file at `path` holds.
+pub fn embedded_image(path: &Path) -> Result<Vec<u8>> {
+    let file: Value = super::parse(&text::read(path)?).map_err(|cause| Error::file(path, cause))?;
+    BASE64_STANDARD.decode(plain(&file["imageData"])).map_err(|cause| Error::file(path, format!("imageData: {cause}")))
+}
