@@ -1,10 +1,17 @@
-//! `dataset`: what was read from a set of labels.
+//! `dataset`: what is read from a set of labels.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use houghforest::dataset::{Purpose, ReadOptions};
-use houghforest::{Dataset, Result};
+use houghforest::dataset::{ClassSummary, LabelledImage, Purpose, ReadOptions};
+use houghforest::export::Folder;
+use houghforest::render::{self, Encoding, printable};
+use houghforest::{Dataset, Error, Result, files, images};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{note, print, print_json, warn};
 
 /// How many warnings are printed before the rest are only counted.
 const WARNINGS_SHOWN: usize = 5;
@@ -23,28 +30,126 @@ pub struct DataArgs {
 impl DataArgs {
     /// Reads the data and prints its first warnings.
     pub fn open(&self, purpose: Purpose) -> Result<Dataset> {
-        let dataset = Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })?;
-        for warning in dataset.warnings.iter().take(WARNINGS_SHOWN) {
-            eprintln!("warning: {warning}");
-        }
-        if dataset.warnings.len() > WARNINGS_SHOWN {
-            let more = dataset.warnings.len() - WARNINGS_SHOWN;
-            eprintln!("warning: {more} more, which `houghforest dataset --json` lists");
-        }
-        Ok(dataset)
+        self.read(purpose).inspect(print_warnings)
+    }
+
+    fn read(&self, purpose: Purpose) -> Result<Dataset> {
+        Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })
     }
 }
 
-/// Show what is read from a set of labels
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     data: DataArgs,
+    /// Read only the splits that this command would
+    #[arg(long = "for", value_name = "COMMAND", value_parser = ["train", "eval"])]
+    command: Option<String>,
+    /// Print JSON, with every warning
+    #[arg(long)]
+    json: bool,
+    /// Write the boxes as COCO JSON
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+    /// Draw the boxes on copies of the images in this folder
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    formats: &'a [&'static str],
+    split: Option<&'a str>,
+    images: usize,
+    background_images: usize,
+    skipped_images: usize,
+    boxes: usize,
+    skipped_boxes: usize,
+    classes: Vec<ClassSummary>,
+    warnings: &'a [String],
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let dataset = args.data.open(Purpose::All)?;
-    let boxes: usize = dataset.images.iter().map(|image| image.labels.len()).sum();
-    println!("{} images, {boxes} boxes, {} classes", dataset.images.len(), dataset.classes.len());
-    Ok(ExitCode::SUCCESS)
+    let mut dataset = args.data.read(match args.command.as_deref() {
+        Some("train") => Purpose::Train,
+        Some(_) => Purpose::Eval,
+        None => Purpose::All,
+    })?;
+    dataset.skip_damaged();
+    print_warnings(&dataset);
+    if dataset.images.is_empty() {
+        return Err(Error::file(&args.data.data, "no image could be read"));
+    }
+    if let Some(path) = &args.export {
+        dataset.export_coco(path)?;
+    }
+    if let Some(folder) = &args.save {
+        save(&dataset, folder)?;
+        note(format_args!("drew {} images in {}", dataset.images.len(), folder.display()));
+    }
+    let report = Report {
+        formats: &dataset.origin.formats,
+        split: dataset.split.as_deref(),
+        images: dataset.images.len(),
+        background_images: dataset.images.iter().filter(|image| image.labels.is_empty()).count(),
+        skipped_images: dataset.origin.skipped_images,
+        boxes: dataset.images.iter().map(|image| image.labels.len()).sum(),
+        skipped_boxes: dataset.origin.skipped_boxes,
+        classes: dataset.summarise(),
+        warnings: &dataset.warnings,
+    };
+    if args.json { print_json(&report) } else { print(text(&report)) }.map(|()| ExitCode::SUCCESS)
+}
+
+fn print_warnings(dataset: &Dataset) {
+    dataset.warnings.iter().take(WARNINGS_SHOWN).for_each(warn);
+    if dataset.warnings.len() > WARNINGS_SHOWN {
+        warn(format_args!(
+            "{} more, which `houghforest dataset --json` lists",
+            dataset.warnings.len() - WARNINGS_SHOWN
+        ));
+    }
+}
+
+fn text(report: &Report) -> String {
+    let mut lines = vec![format!("format  {}", report.formats.join(", "))];
+    lines.extend(report.split.map(|split| format!("splits  {split}")));
+    let Report { images, background_images, skipped_images, boxes, skipped_boxes, .. } = report;
+    lines.push(format!("images  {images} read, {background_images} of them with no boxes; {skipped_images} skipped"));
+    lines.push(format!("boxes   {boxes} read; {skipped_boxes} skipped\n"));
+    let width = report.classes.iter().map(|class| printable(&class.name).chars().count()).fold(5, usize::max).min(60);
+    lines.push(format!("{:width$}  images   boxes  ignored  longer side: least, median, greatest", "class"));
+    for ClassSummary { name, images, boxes, ignored, sizes, .. } in &report.classes {
+        let sizes =
+            sizes.map_or("-".into(), |[least, median, greatest]| format!("{least:.0}, {median:.0}, {greatest:.0} px"));
+        lines.push(format!("{:width$}  {images:6}  {boxes:6}  {ignored:7}  {sizes}", printable(name)));
+    }
+    lines.join("\n")
+}
+
+fn save(dataset: &Dataset, folder: &Path) -> Result<()> {
+    let inputs: HashSet<_> = dataset.images.iter().filter_map(|image| image.path.canonicalize().ok()).collect();
+    let mut folder = Folder::create(folder)?;
+    let outputs = dataset.images.iter().map(|image| {
+        let path = folder.claim(image.path.file_name().unwrap_or_default().as_ref(), "labels.jpg")?;
+        if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
+            return Err(Error::file(path, "is one of the dataset's images; choose another folder for --save"));
+        }
+        Ok(path)
+    });
+    let outputs = outputs.collect::<Result<Vec<_>>>()?;
+    dataset
+        .images
+        .par_iter()
+        .zip(outputs)
+        .try_for_each(|(image, path)| files::write_atomic(&path, &draw(dataset, image)?))
+}
+
+fn draw(dataset: &Dataset, image: &LabelledImage) -> Result<Vec<u8>> {
+    let mut picture = images::load(&image.path)?;
+    for label in &image.labels {
+        let caption = format!("{}{}", dataset.classes[label.class].name, if label.ignore { " (ignored)" } else { "" });
+        render::draw_box(&mut picture, label.rect, label.class, &caption);
+    }
+    render::encode(&picture, Encoding::Jpeg)
 }

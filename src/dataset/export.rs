@@ -6,12 +6,21 @@ use serde_json::{Value, json};
 
 use super::Dataset;
 use super::locate::{absolute, folder_of, identity, kinship};
-use crate::{Result, files};
+use crate::{Error, Result, files};
+
+/// How an export begins, by which a later one knows that it may replace it.
+const OPENING: &str = r#"{"info":{"description":"houghforest dataset"},"#;
 
 impl Dataset {
     /// Writes COCO JSON, with file names relative to `path`. Images from a zip are named as in the zip.
+    ///
+    /// It replaces an earlier export, but no other file and none that the dataset was read from.
     pub fn export_coco(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        files::check_output(path, &self.origin.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        if files::holds_other_data(path, &[OPENING])? {
+            return Err(Error::file(path, "holds something other than an earlier export; choose another output"));
+        }
         let folder = identity(folder_of(path));
         let images = self.images.iter().map(|image| {
             let name = self.relative(&image.path, &folder).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -30,10 +39,9 @@ impl Dataset {
             })
         });
         let categories = self.classes.iter().map(|class| json!({"id": class.id, "name": class.name}));
-        let [images, annotations, categories] =
-            [images.collect(), annotations.collect(), categories.collect::<Value>()];
-        let file = json!({"info": {}, "images": images, "annotations": annotations, "categories": categories});
-        files::write_atomic(path, format!("{file}\n").as_bytes())
+        let (images, annotations, categories) = (list(images), list(annotations), list(categories));
+        let file = format!(r#"{OPENING}"categories":{categories},"images":{images},"annotations":{annotations}}}"#);
+        files::write_atomic(path, (file + "\n").as_bytes())
     }
 
     fn relative(&self, file: &Path, folder: &Path) -> PathBuf {
@@ -51,4 +59,9 @@ impl Dataset {
 /// The number that prints as `value` does, without the digits that widening it would add.
 fn shortest(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(f64::from(value))
+}
+
+/// A JSON list with an item a line.
+fn list(items: impl Iterator<Item = Value>) -> String {
+    format!("[\n{}\n]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(",\n"))
 }

@@ -15,6 +15,7 @@ mod place;
 mod select;
 mod sheet;
 mod split;
+mod summary;
 mod text;
 mod xml;
 
@@ -25,6 +26,7 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result, images};
+pub use summary::ClassSummary;
 
 /// The most classes in a dataset.
 pub const MAX_CLASSES: usize = 1_000;

@@ -135,7 +135,10 @@ impl Columns {
         let (x, y, a, b) = (x?, y?, a?, b?);
         let edges = outline::points(&if self.sized { [x, y, x + a, y + b] } else { [x, y, a, b] });
         let ignore = self.ignore.is_some_and(|column| flag(field(column)));
-        Ok(Some(Shape { ignore, ..Shape::new(self.class.map_or(UNNAMED, field), edges) }))
+        let class = self.class.map_or(UNNAMED, field);
+        // An apostrophe keeps a spreadsheet from running a name as a formula, and is no part of the name.
+        let class = class.strip_prefix('\'').filter(|name| name.starts_with(['=', '+', '-', '@'])).unwrap_or(class);
+        Ok(Some(Shape { ignore, ..Shape::new(class, edges) }))
     }
 }
 
