@@ -9,9 +9,6 @@ use super::decoder::Decoder;
 use super::ffmpeg::Process;
 use super::{Outcome, VideoFrame};
 
-/// How long a camera or stream may send nothing before it counts as lost.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
-
 /// What has become of a source's frames so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

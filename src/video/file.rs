@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use super::decoder::Decoder;
 use super::feed::Feed;
 use super::ffmpeg::file_url;
-use super::{Outcome, VideoFrame};
+use super::source::split_scheme;
+use super::{Outcome, Source, VideoFrame};
 use crate::{Error, Result};
 
 const EXTENSIONS: &str = "3gp asf avi flv gif h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf ogv ts \
     vob webm wmv y4m";
 
-/// Whether the extension of `path` is that of a video file.
+/// Whether `path` has the extension of a video file, or is the URL of a stream.
 pub fn is_video(path: impl AsRef<Path>) -> bool {
-    has_extension(path.as_ref(), EXTENSIONS)
+    has_extension(path.as_ref(), EXTENSIONS) || split_scheme(&path.as_ref().to_string_lossy()).is_some()
 }
 
 /// Whether the extension of `path` is one of the words of `list`.
@@ -38,9 +39,12 @@ pub struct VideoFile {
 }
 
 impl VideoFile {
-    /// Starts decoding the file.
+    /// Starts decoding the file. A URL is refused: [`Capture`](super::Capture) reads those.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if let stream @ Source::Stream(_) = Source::from(path) {
+            return Err(Error::Video(format!("{stream}: not a file; download it, or use `houghforest watch`")));
+        }
         let decoder = decode(path, false).map_err(|cause| Error::file(path, cause))?;
         Ok(Self { path: path.into(), decoder: Some(decoder) })
     }

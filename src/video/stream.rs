@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use super::Outcome;
 use super::decoder::Decoder;
-use super::feed::{Feed, PATIENCE};
+use super::feed::Feed;
 use super::source::split_scheme;
 
+/// How long a stream may send nothing before it counts as lost.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// The wait before reconnecting doubles from the first of these to the second.
 const RETRY: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(4)];
 

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::fd::AsRawFd;
-use std::time::Instant;
 
 use image::{ImageFormat, RgbImage};
 use linuxvideo::format::PixFormat;
@@ -11,10 +10,13 @@ use linuxvideo::{CapabilityFlags, Device};
 
 use super::modes::{self, FORMATS, Mode};
 use super::{CameraInfo, NO_CAMERA, NO_SUCH_CAMERA};
-use crate::video::feed::{Feed, PATIENCE};
+use crate::video::feed::Feed;
 use crate::video::{CaptureOptions, Outcome};
 use crate::{Frame, PixelFormat};
 
+/// How long one wait for a frame lasts, and how many in a row may bring none that is whole.
+const POLL_MILLIS: i32 = 100;
+const MAX_MISSES: u32 = 100;
 const UNREADABLE: &str = "it offers none of MJPEG, YUYV, NV12, RGB, BGR and grey; convert with ffmpeg and pipe it in";
 
 fn path(index: u32) -> String {
@@ -77,21 +79,21 @@ pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOp
     }
 
     let mut stream = device.into_stream().map_err(advice)?;
-    let (mut bytes, mut last_frame) = (Vec::new(), Instant::now());
+    let (mut bytes, mut misses) = (Vec::new(), 0);
     while feed.running() {
-        if dequeue(&mut stream, &mut bytes).map_err(advice)? {
-            match decode(&bytes, mode.size, layout, stride) {
-                Some(image) => {
-                    feed.publish(image);
-                    last_frame = Instant::now();
-                }
-                None => feed.state().counts.corrupt += 1,
-            }
-        } else if last_frame.elapsed() > PATIENCE {
-            return Err(format!("no frame came for {PATIENCE:?} in {mode}; reconnect it, or try another --size"));
+        misses += 1;
+        if misses > MAX_MISSES {
+            return Err(format!("it sends no whole frames in {mode}; reconnect it, or try another --size or --fps"));
         }
-        if feed.state().counts.corrupt > 100 && last_frame.elapsed() > PATIENCE {
-            return Err(format!("every frame is corrupt in {mode}; try another --size or --fps"));
+        if !dequeue(&mut stream, &mut bytes).map_err(advice)? {
+            continue;
+        }
+        match decode(&bytes, mode.size, layout, stride) {
+            Some(image) => {
+                feed.publish(image);
+                misses = 0;
+            }
+            None => feed.state().counts.corrupt += 1,
         }
     }
     Ok(())
@@ -102,7 +104,7 @@ pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOp
 fn dequeue(stream: &mut ReadStream, bytes: &mut Vec<u8>) -> io::Result<bool> {
     let mut request = libc::pollfd { fd: stream.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: the pointer is to one valid `pollfd`.
-    if unsafe { libc::poll(&mut request, 1, 100) } < 1 {
+    if unsafe { libc::poll(&mut request, 1, POLL_MILLIS) } < 1 {
         return Ok(false);
     }
     bytes.clear();
