@@ -95,7 +95,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let (frames, analyst, mut tracker) = (&*capture, &analyst, args.track.then(Tracker::default));
         scope.spawn(move || {
             let frames = frames.into_iter().take(args.frames.map_or(usize::MAX, |limit| limit as usize));
-            frames.map(|frame| analyst.search(frame?, tracker.as_mut())).try_for_each(|seen| sender.send(seen)).is_ok()
+            frames.map(|frame| analyst.search(frame?, tracker.as_mut())).try_for_each(|seen| sender.send(seen).ok())
         });
         let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, analyst));
         let searched = present(sightings, &source, &capture, viewer, writer.as_mut());
