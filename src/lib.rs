@@ -35,9 +35,14 @@ mod train;
 pub mod video;
 
 pub use dataset::Dataset;
+#[cfg(feature = "gpu")]
+pub use detect::gpu::{Adapter, adapters};
 pub use detect::{Backend, Detector, Options};
 pub use error::{Error, Result};
 pub use frame::{Frame, PixelFormat};
 pub use geometry::{Detection, Rect};
+pub use image;
 pub use model::{Model, Summary};
 pub use train::{Progress, Settings, Trained, train, train_with};
+#[cfg(feature = "gpu")]
+pub use wgpu;

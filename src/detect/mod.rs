@@ -1,44 +1,57 @@
 //! Finding objects in frames.
 
 pub(crate) mod cpu;
+#[cfg(feature = "gpu")]
+mod device;
+mod engine;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
 mod hough_map;
 pub(crate) mod hypothesis;
 mod options;
 pub(crate) mod plan;
+#[cfg(feature = "gpu")]
+mod race;
 pub(crate) mod refine;
 mod stages;
 mod suppress;
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use image::GrayImage;
 
-use self::cpu::Cpu;
+use self::engine::Engine;
 pub use self::options::{Backend, Options};
-use self::plan::Plan;
 use self::refine::Candidate;
-use self::stages::Stages;
 use self::suppress::Suppressor;
-use crate::images::MAX_SIDE;
-use crate::parallel::Threads;
 use crate::{Detection, Error, Frame, Model, Rect, Result};
 
-const CPU_BUDGET: usize = 64 << 20;
+/// Where a frame's pixels are.
+#[derive(Clone, Copy)]
+pub(crate) enum Input<'a> {
+    Frame(Frame<'a>),
+    #[cfg(feature = "gpu")]
+    Texture(&'a wgpu::TextureView),
+}
+
+impl Input<'_> {
+    fn size(&self) -> [u32; 2] {
+        match self {
+            Self::Frame(frame) => [frame.width(), frame.height()],
+            #[cfg(feature = "gpu")]
+            Self::Texture(view) => [view.texture().width(), view.texture().height()],
+        }
+    }
+}
 
 /// Runs a model on frames. It keeps its working memory, so make one and use it again.
 pub struct Detector {
-    model: Model,
-    options: Options,
-    threshold: f32,
-    wanted: Vec<bool>,
+    pub(crate) engine: Engine,
     pool: Option<rayon::ThreadPool>,
-    cpu: Cpu,
-    plan: Option<Plan>,
-    candidates: Vec<Candidate>,
     suppressor: Suppressor,
-    stages: Stages,
-    warnings: Vec<String>,
+    threshold: f32,
+    /// Whether each class is reported.
+    wanted: Vec<bool>,
 }
 
 impl Detector {
@@ -57,74 +70,59 @@ impl Detector {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
         });
-        let mut cpu = Cpu::default();
-        cpu.threads = if options.threads == Some(1) { Threads::One } else { Threads::Pool };
         Ok(Self {
-            model: model.clone(),
-            options: options.clone(),
+            engine: Engine::new(model, options)?,
+            pool: pool.transpose()?,
+            suppressor: Suppressor::default(),
             threshold: options.threshold.unwrap_or(model.threshold()),
             wanted,
-            pool: pool.transpose()?,
-            cpu,
-            plan: None,
-            candidates: Vec::new(),
-            suppressor: Suppressor::default(),
-            stages: Stages::default(),
-            warnings: Vec::new(),
         })
-    }
-
-    fn sizes(&self) -> RangeInclusive<f32> {
-        let model = &self.model.0;
-        let least = self.options.min_size.map_or(model.smallest, |side| side / model.elongation);
-        least..=self.options.max_size.unwrap_or(f32::INFINITY)
     }
 
     /// Finds the objects in a frame, best first.
     pub fn detect<'a>(&mut self, frame: impl Into<Frame<'a>>) -> Result<Vec<Detection>> {
-        let frame = frame.into();
-        let size = [frame.width(), frame.height()];
-        if size.iter().any(|&side| side > MAX_SIDE) {
-            return Err(Error::Invalid(format!("a frame is at most {MAX_SIDE} pixels a side")));
-        }
-        let model = &*self.model.0;
-        let budget = self.options.memory_budget.unwrap_or(CPU_BUDGET) / Cpu::bytes_a_cell(model);
-        let plan = self.plan.take().filter(|plan| plan.size == size);
-        let plan = plan.unwrap_or_else(|| Plan::new(model, size, self.sizes(), budget));
-        self.stages.0.clear();
-        self.candidates.clear();
-        if !plan.batches.is_empty() {
-            let threads = self.cpu.threads;
-            let mut run = || self.cpu.run(model, &frame, &plan, &mut self.candidates, &mut self.stages);
-            match (&self.pool, threads) {
-                (Some(pool), _) => pool.install(run),
-                (None, Threads::Pool) => rayon::scope(|_| run()),
-                (None, Threads::One) => run(),
-            }
-        }
-        self.plan = Some(plan);
-        let mut detections = Vec::new();
-        let whole = Rect::new(0.0, 0.0, size[0] as f32, size[1] as f32);
-        let sides = self.options.min_size.unwrap_or(0.0)..=self.options.max_size.unwrap_or(f32::INFINITY);
-        self.stages.time("suppress", || {
-            self.suppressor.run(model, whole, &mut self.candidates, |found, rank, _| {
-                let shown = found.score >= self.threshold && (rank == 0 || self.threshold < model.threshold);
-                if shown && self.wanted[found.class] && sides.contains(&found.rect.w.max(found.rect.h)) {
-                    detections.push(found);
-                }
-            });
-            detections.sort_by(|a, b| b.score.total_cmp(&a.score));
+        self.find(Input::Frame(frame.into()), |detection, _| detection)
+    }
+
+    /// Finds the objects in a texture of the device given in [`Options::device`], with no upload.
+    ///
+    /// The view must cover the whole texture, which needs `TEXTURE_BINDING` and an 8-bit RGBA or BGRA format.
+    /// View an sRGB texture as its plain format: the stored bytes are wanted, not linear light.
+    #[cfg(feature = "gpu")]
+    pub fn detect_texture(&mut self, view: &wgpu::TextureView) -> Result<Vec<Detection>> {
+        self.find(Input::Texture(view), |detection, _| detection)
+    }
+
+    /// What `keep` makes of each detection and the candidate that leads it, best first.
+    pub(crate) fn find<T>(&mut self, input: Input, keep: impl Fn(Detection, &Candidate) -> T) -> Result<Vec<T>> {
+        self.in_pool(|engine| engine.run(input))?;
+        let Engine { model, options, candidates, stages, .. } = &mut self.engine;
+        let ([width, height], model) = (input.size(), &*model.0);
+        let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
+        let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
+        let merged = stages.time("suppress", || self.suppressor.run(model, frame, candidates));
+        let reported = merged.iter().filter(|merged| {
+            let Detection { class, score, rect } = merged.detection;
+            let class_shown = self.wanted[class] && (merged.rank == 0 || self.threshold < model.threshold);
+            score >= self.threshold && class_shown && sides.contains(&rect.w.max(rect.h))
         });
-        Ok(detections)
+        Ok(reported.map(|merged| keep(merged.detection, &candidates[merged.leader])).collect())
+    }
+
+    fn in_pool<T: Send>(&mut self, work: impl FnOnce(&mut Engine) -> T + Send) -> T {
+        match &self.pool {
+            Some(pool) => pool.install(|| work(&mut self.engine)),
+            None => work(&mut self.engine),
+        }
     }
 
     /// The votes of every scale and plane, laid over each other at the frame's size.
     pub fn hough_map<'a>(&mut self, frame: impl Into<Frame<'a>>) -> Result<GrayImage> {
         let frame = frame.into();
-        let model = &*self.model.0;
-        let plan =
-            Plan::new(model, [frame.width(), frame.height()], self.sizes(), CPU_BUDGET / Cpu::bytes_a_cell(model));
-        Ok(hough_map::draw(&mut self.cpu, model, &frame, &plan))
+        self.in_pool(|engine| {
+            let (model, cpu, plan) = engine.on_cpu([frame.width(), frame.height()])?;
+            Ok(hough_map::draw(cpu, model, &frame, plan))
+        })
     }
 
     /// The least score that is reported.
@@ -137,18 +135,18 @@ impl Detector {
         self.threshold = threshold.clamp(0.0, 1.0);
     }
 
-    /// What ran the last frame: `CPU`, or a GPU's name.
+    /// What ran the last frame: `CPU`, or a description of the GPU.
     pub fn adapter(&self) -> String {
-        "CPU".into()
+        self.engine.adapter.clone()
     }
 
-    /// The time that each stage took on the last frame.
+    /// The time that each stage took on the last frame. A GPU's kernels need [`Options::profile`].
     pub fn stages(&self) -> &[(&'static str, Duration)] {
-        &self.stages.0
+        &self.engine.stages.0
     }
 
     /// Returns and forgets what went wrong without stopping detection, such as a GPU that was given up.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.warnings)
+        std::mem::take(&mut self.engine.warnings)
     }
 }

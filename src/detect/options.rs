@@ -48,6 +48,11 @@ pub struct Options {
     pub max_size: Option<f32>,
     /// The working memory of one batch of tiles, in bytes. It does not change the result.
     pub memory_budget: Option<usize>,
+    /// Times a GPU's kernels with timestamp queries, where it has them.
+    pub profile: bool,
+    /// An application's own device, to use instead of opening one. With `TEXTURE_ATOMIC`, votes go into a texture.
+    #[cfg(feature = "gpu")]
+    pub device: Option<(wgpu::Device, wgpu::Queue)>,
 }
 
 impl Options {

@@ -11,7 +11,7 @@ use crate::model::{MAX_CLASSES, Parts};
 pub(crate) const GUESSES: usize = 4;
 
 /// A verified box, before its duplicates are merged.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Candidate {
     pub level: Level,
     /// As verified. Its tile is set to zero, since that depends on the plan.

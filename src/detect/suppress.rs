@@ -1,5 +1,7 @@
 //! Merges the candidates of one object into one detection.
 
+use std::cmp::Reverse;
+
 use super::refine::{Candidate, GUESSES};
 use crate::model::{Parts, log_odds, sigmoid};
 use crate::{Detection, Rect};
@@ -11,6 +13,14 @@ const SAME_BOX: f32 = 0.55;
 /// A class less likely than this is not reported for a box.
 const LEAST_GUESS: f32 = 0.02;
 
+pub(crate) struct Merged {
+    pub detection: Detection,
+    /// How many classes are likelier for this box.
+    pub rank: usize,
+    /// The index of its best candidate.
+    pub leader: usize,
+}
+
 /// Working memory, kept from frame to frame.
 #[derive(Default)]
 pub(crate) struct Suppressor {
@@ -18,18 +28,13 @@ pub(crate) struct Suppressor {
     by_x: Vec<(f32, u32)>,
     merged: Vec<bool>,
     classes: Vec<f32>,
+    detections: Vec<Merged>,
 }
 
 impl Suppressor {
-    /// Sorts `candidates`, best first, and calls `emit` with each detection, the rank of its class among the
-    /// box's guesses, and the index of its leading candidate.
-    pub fn run(
-        &mut self,
-        model: &Parts,
-        frame: Rect,
-        candidates: &mut [Candidate],
-        mut emit: impl FnMut(Detection, usize, usize),
-    ) {
+    /// Returns the detections, best first. It reorders `candidates`.
+    pub fn run(&mut self, model: &Parts, frame: Rect, candidates: &mut [Candidate]) -> &[Merged] {
+        self.detections.clear();
         candidates.sort_unstable_by(|a, b| {
             b.log_odds.total_cmp(&a.log_odds).then_with(|| (a.level, a.hypothesis).cmp(&(b.level, b.hypothesis)))
         });
@@ -76,8 +81,12 @@ impl Suppressor {
                     break;
                 }
                 let joint = if model.classes.len() == 1 { object } else { log_odds(sigmoid(object) * share) };
-                emit(Detection { class, score: model.calibration.probability(joint), rect }, rank, index);
+                let detection = Detection { class, score: model.calibration.probability(joint), rect };
+                self.detections.push(Merged { detection, rank, leader: index });
             }
         }
+        let order = |merged: &Merged| (Reverse(merged.detection.score.to_bits()), merged.leader, merged.rank);
+        self.detections.sort_unstable_by_key(order);
+        &self.detections
     }
 }

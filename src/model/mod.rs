@@ -4,6 +4,8 @@ pub(crate) mod check;
 mod file;
 pub(crate) mod forest;
 pub(crate) mod head;
+#[cfg(test)]
+pub(crate) mod random;
 mod split;
 mod summary;
 

@@ -44,6 +44,10 @@ pub(crate) struct Cpu {
 }
 
 impl Cpu {
+    pub fn new(threads: Threads) -> Self {
+        Self { threads, ..Self::default() }
+    }
+
     /// Bytes of working memory for each cell of a batch.
     pub fn bytes_a_cell(model: &Parts) -> usize {
         20 + model.spec.shapes.len()

@@ -1,0 +1,63 @@
+// Moves a peak to the mode of the votes around it, in x, y and scale, and gives it its plane's box.
+// A workgroup takes one peak, with a lane for each Hough cell that the kernel covers on three levels.
+
+// Added to an offset so that sums stay unsigned. Offsets are in 1/16 of a cell or level.
+const BIAS = 48;
+const KERNEL_SIDE = 2 * KERNEL_RADIUS + 1;
+const KERNEL_CELLS = u32(KERNEL_SIDE * KERNEL_SIDE);
+
+// Weighted offsets in x, y and scale, then the weight.
+var<workgroup> terms: array<vec4<u32>, 3u * KERNEL_CELLS>;
+var<workgroup> moved: vec3<i32>;
+var<workgroup> count: u32;
+
+fn term(peak: Hypothesis, at: vec3<i32>, lane: u32) -> vec4<u32> {
+    let near = peak.tile + lane / KERNEL_CELLS - 1u;
+    if near >= job.tile_count {
+        return vec4(0u);
+    }
+    let octaves = vec2(job.tiles[peak.tile].octave, job.tiles[near].octave);
+    let steps = vec2<u32>(vec2(job.tiles[peak.tile].step, job.tiles[near].step));
+    let pitches = steps << (octaves - min(octaves.x, octaves.y));
+    let there = vec2<i32>(vec2<u32>(at.xy) * pitches.x / pitches.y);
+    let cell = (there >> vec2(4u)) - KERNEL_RADIUS + unfold(lane % KERNEL_CELLS, KERNEL_SIDE);
+    let offset = vec3(16 * cell + 8 - there, 16 * (i32(lane / KERNEL_CELLS) - 1) - at.z);
+    let kernel = u32(max(1600 - dot(offset * offset, vec3(1, 1, 2)), 0)) >> 4u;
+    // Votes are scaled to the peak's and capped at 12 bits, so that no sum can overflow.
+    let damping = max(firstLeadingBit(peak.votes), 11u) - 11u;
+    let weight = kernel * min(votes_at(near, peak.plane, cell) >> damping, 4095u);
+    return weight * vec4(vec3<u32>(offset + BIAS), 1u);
+}
+
+@compute @workgroup_size(3u * KERNEL_CELLS)
+fn mean_shift(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    let number = group_number(group);
+    if lane == 0u {
+        count = peak_count();
+    }
+    if number >= workgroupUniformLoad(&count) {
+        return;
+    }
+    let peak = peaks.list[number];
+    let start = 16 * peak.peak + 8;
+    var at = vec3(start, 0);
+    for (var round = 0u; round < SHIFT_STEPS; round++) {
+        terms[lane] = term(peak, at, lane);
+        workgroupBarrier();
+        if lane == 0u {
+            var sum = vec4(0u);
+            for (var other = 0u; other < 3u * KERNEL_CELLS; other++) {
+                sum += terms[other];
+            }
+            let step = select(vec3<i32>((sum.xyz + sum.w / 2u) / max(sum.w, 1u)) - BIAS, vec3(0), sum.w == 0u);
+            moved = clamp(at + step, vec3(max(start - TRAVEL, vec2(0)), -16), vec3(start + TRAVEL, 16));
+        }
+        at = workgroupUniformLoad(&moved);
+    }
+    if lane == 0u {
+        let shape = model[SHAPES + peak.plane];
+        // A level is about 44/256 larger than the one before.
+        let half = (vec2(low_half(shape), high_half(shape)) * (1024 + 11 * at.z)) >> vec2(7u);
+        peaks.list[number].edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), job.tiles[peak.tile].extent);
+    }
+}

@@ -1,0 +1,143 @@
+//! Finding adapters and opening one.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::Serialize;
+use wgpu::{Backends, DeviceType, Features};
+
+use crate::{Error, Result};
+
+/// An adapter that can run the shaders.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// What its driver calls it.
+    pub name: String,
+    /// `vulkan`, `metal`, `dx12` or `gl`.
+    pub api: &'static str,
+    /// Whether it is a CPU that acts as a GPU.
+    pub software: bool,
+    /// Whether votes go into an atomic texture. If not, they go into a storage buffer.
+    pub texture_atomics: bool,
+}
+
+impl Adapter {
+    fn new(info: &wgpu::AdapterInfo, features: Features) -> Self {
+        Self {
+            name: info.name.clone(),
+            api: info.backend.to_str(),
+            software: info.device_type == DeviceType::Cpu,
+            texture_atomics: features.contains(Features::TEXTURE_ATOMIC),
+        }
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let kind = if self.software { "software" } else { "hardware" };
+        let votes = if self.texture_atomics { "texture" } else { "buffer" };
+        write!(out, "{} [{}, {kind}, {votes} votes]", self.name, self.api)
+    }
+}
+
+/// The adapters that can run the shaders, the most promising first.
+pub fn adapters() -> Vec<Adapter> {
+    ranked().iter().map(|(listed, _)| listed.clone()).collect()
+}
+
+/// Drivers are loaded once and stay: some don't survive being loaded from two threads, or again.
+fn ranked() -> &'static [(Adapter, wgpu::Adapter)] {
+    static RANKED: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
+    RANKED.get_or_init(|| {
+        let descriptor = wgpu::InstanceDescriptor {
+            flags: wgpu::InstanceFlags::empty(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        };
+        let mut found =
+            pollster::block_on(wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(Backends::all()));
+        found.retain(|adapter| {
+            adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+        });
+        found.sort_by_cached_key(|adapter| {
+            let info = adapter.get_info();
+            let kinds = [DeviceType::DiscreteGpu, DeviceType::IntegratedGpu, DeviceType::VirtualGpu, DeviceType::Other];
+            (
+                info.device_type == DeviceType::Cpu,
+                info.backend == wgpu::Backend::Gl,
+                kinds.iter().position(|&kind| kind == info.device_type),
+            )
+        });
+        found.into_iter().map(|adapter| (Adapter::new(&adapter.get_info(), adapter.features()), adapter)).collect()
+    })
+}
+
+/// An open device. Clones share it.
+#[derive(Clone, Debug)]
+pub(crate) struct Context {
+    pub adapter: Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// Why the device was lost.
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Context {
+    /// Opens the best adapter that `wanted` names, by number or by part of its description.
+    pub fn open(wanted: Option<&str>, allow_software: bool) -> Result<Self> {
+        let number =
+            wanted.and_then(|wanted| wanted.trim().parse::<usize>().ok()).filter(|&number| number < ranked().len());
+        let named = |index: usize, adapter: &Adapter| match number {
+            Some(number) => number == index,
+            None => {
+                wanted.is_none_or(|wanted| adapter.to_string().to_lowercase().contains(&wanted.trim().to_lowercase()))
+            }
+        };
+        let fits = |&(index, (adapter, _)): &(usize, &(Adapter, _))| {
+            named(index, adapter) && (allow_software || !adapter.software)
+        };
+        let Some((_, (_, adapter))) = ranked().iter().enumerate().find(fits) else {
+            let kind = if allow_software { "adapter" } else { "hardware adapter" };
+            return Err(Error::Gpu(match wanted {
+                Some(wanted) => format!("no {kind} matches {wanted:?}; `houghforest devices` lists them"),
+                None => format!("no {kind} was found; install a Vulkan driver, or use the CPU back end"),
+            }));
+        };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & (Features::TEXTURE_ATOMIC | Features::TIMESTAMP_QUERY),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(failed)?;
+        let context = Self::on(device, queue);
+        let lost = context.lost.clone();
+        context
+            .device
+            .set_device_lost_callback(move |reason, message| drop(lost.set(format!("{reason:?}: {message}"))));
+        Ok(context)
+    }
+
+    /// Uses a device that is open already, and leaves its callbacks alone.
+    pub fn on(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { adapter: Adapter::new(&device.adapter_info(), device.features()), device, queue, lost: Arc::default() }
+    }
+
+    /// Runs `work`, and turns whatever goes wrong on the device meanwhile into an error.
+    pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let outcome = work();
+        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let error = errors.fold(None, Option::or);
+        match (self.lost.get(), error) {
+            (Some(cause), _) => Err(failed(format_args!("the device was lost ({cause})"))),
+            (None, Some(error)) => Err(failed(error)),
+            (None, None) => outcome,
+        }
+    }
+}
+
+/// A one-line [`Error::Gpu`].
+pub(super) fn failed(cause: impl fmt::Display) -> Error {
+    Error::Gpu(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,98 @@
+//! A model as one array of words, and the WGSL constants that say where its parts are.
+
+use std::fmt::Write;
+
+use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE};
+use super::kernels::GROUPS_A_ROW;
+use crate::detect::hypothesis::{KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL};
+use crate::features::{channels, window};
+use crate::model::head::{DEPTH, Head, ONE};
+use crate::model::{Parts, Split};
+
+#[derive(Default)]
+pub(super) struct Packed {
+    pub words: Vec<u32>,
+    pub constants: String,
+}
+
+fn halves(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << 16
+}
+
+fn split_words(split: Split, left: u16) -> [u32; 2] {
+    [halves(split.a, split.b), halves(split.threshold as u16, left)]
+}
+
+impl Packed {
+    pub fn new(model: &Parts) -> Self {
+        let Parts { spec, forest, heads, .. } = model;
+        let mut packed = Self::default();
+        let mut roots = Vec::new();
+        for tree in &forest.trees {
+            roots.push(packed.words.len() as u32);
+            for (node, leaf) in tree.nodes.iter().zip(&tree.leaves) {
+                packed.words.extend(split_words(node.split, node.left));
+                packed.words.extend([leaf.first_vote, halves(leaf.votes, leaf.evidence as u16)]);
+            }
+        }
+        packed.section("ROOTS", roots);
+        let votes =
+            forest.votes.iter().map(|vote| [vote.offset[0] as u8, vote.offset[1] as u8, vote.weight, vote.plane]);
+        packed.section("VOTES", votes.map(u32::from_le_bytes));
+        packed.section("SHAPES", spec.shapes.iter().map(|&[w, h]| halves(w, h)));
+        packed.head("REGRESS", &heads.regress);
+        packed.head("VERIFY", &heads.verify);
+        packed.section("KEEP_ABOVE", heads.keep_above.iter().map(|&least| least as u32));
+        let unsigned = [
+            ("TREES", forest.trees.len()),
+            ("PLANES", spec.shapes.len()),
+            ("FLOOR", forest.floor as usize),
+            ("REGRESS_TREES", heads.regress.trees.len()),
+            ("VERIFY_BLOCKS", heads.keep_above.len()),
+            ("HEAD_DEPTH", DEPTH),
+            ("MAX_OCTAVES", MAX_OCTAVES),
+            ("MAX_TILES", MAX_TILES),
+            ("PAGE_SIDE", PAGE_SIDE as usize),
+            ("GROUPS_A_ROW", GROUPS_A_ROW as usize),
+            ("WINDOW_CELLS", window::CELLS),
+            ("FACTS", window::FACTS),
+            ("ZERO", window::ZERO),
+            ("QUIET", channels::QUIET as usize),
+            ("GAIN", channels::GAIN as usize),
+            ("PEAKS_A_BLOCK", PEAKS_A_BLOCK),
+            ("SHIFT_STEPS", SHIFT_STEPS as usize),
+        ];
+        let signed = [
+            ("RADIUS", spec.radius.into()),
+            ("STRIDE", spec.stride.into()),
+            ("EXIT_BELOW", forest.exit_below),
+            ("HALO", channels::HALO),
+            ("CONTEXT", window::CONTEXT),
+            ("KERNEL_RADIUS", KERNEL_RADIUS),
+            ("TRAVEL", TRAVEL),
+            ("LEAST_EXTENT", LEAST_EXTENT),
+            ("ONE", ONE),
+        ];
+        unsigned.into_iter().for_each(|(name, value)| packed.define(name, "u32", value as i64));
+        signed.into_iter().for_each(|(name, value)| packed.define(name, "i32", value.into()));
+        packed
+    }
+
+    fn define(&mut self, name: &str, kind: &str, value: i64) {
+        writeln!(self.constants, "const {name}: {kind} = {value};").expect("a String takes any write");
+    }
+
+    fn section(&mut self, name: &str, words: impl IntoIterator<Item = u32>) {
+        self.define(name, "u32", self.words.len() as i64);
+        self.words.extend(words);
+    }
+
+    fn head(&mut self, name: &str, head: &Head) {
+        self.section(
+            &format!("{name}_SPLITS"),
+            head.trees.as_flattened().iter().flat_map(|&split| split_words(split, 0)),
+        );
+        let values = head.values.as_chunks().0.iter().map(|&[low, high]| halves(low as u16, high as u16));
+        self.section(&format!("{name}_VALUES"), values);
+    }
+}

@@ -1,0 +1,88 @@
+//! Random valid models, for tests.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::forest::{Forest, Leaf, Node, Tree, Vote};
+use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
+use super::{Calibration, Model, Parts, Spec, Split, check};
+use crate::features::{CHANNELS, window};
+
+fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
+    Split::between([cell(rng), cell(rng)], rng.random_range(0..CHANNELS), rng.random_range(-6..8))
+}
+
+fn tree(rng: &mut Pcg64Mcg, spec: &Spec, votes: &mut Vec<Vote>) -> Tree {
+    let (side, depth) = (2 * usize::from(spec.radius), 6);
+    let mut tree = Tree { depth, nodes: Vec::new(), leaves: Vec::new() };
+    let mut depths = vec![0];
+    while let Some(&own) = depths.get(tree.nodes.len()) {
+        if own < 2 || (own < depth && rng.random_bool(0.8)) {
+            let split = split(rng, |rng| rng.random_range(0..side) << 4 | rng.random_range(0..side));
+            tree.nodes.push(Node { split, left: depths.len() as u16 });
+            tree.leaves.push(Leaf::default());
+            depths.extend([own + 1; 2]);
+        } else {
+            let leaf = Leaf {
+                first_vote: votes.len() as u32,
+                votes: rng.random_range(0..4),
+                evidence: rng.random_range(-128..=128),
+            };
+            for _ in 0..leaf.votes {
+                let offset = [(); 2].map(|()| rng.random_range(-30..=30));
+                votes.push(Vote { offset, weight: rng.random(), plane: rng.random_range(0..spec.shapes.len()) as u8 });
+            }
+            tree.nodes.push(Node { split: Split::NEVER, left: tree.nodes.len() as u16 });
+            tree.leaves.push(leaf);
+        }
+    }
+    tree
+}
+
+fn head(rng: &mut Pcg64Mcg, trees: usize, outputs: usize, spread: i16) -> Head {
+    let cell = |rng: &mut Pcg64Mcg| {
+        if rng.random_bool(0.1) {
+            rng.random_range(window::FACTS..window::CELLS)
+        } else {
+            rng.random_range(0..window::CELLS)
+        }
+    };
+    Head {
+        outputs,
+        trees: (0..trees).map(|_| std::array::from_fn(|_| split(rng, cell))).collect(),
+        values: (0..trees * LEAVES * outputs).map(|_| rng.random_range(-spread..=spread)).collect(),
+    }
+}
+
+/// A model of three classes whose geometry, trees and heads all follow from `seed`.
+pub(crate) fn model(seed: u64) -> Model {
+    let rng = &mut Pcg64Mcg::seed_from_u64(seed);
+    let shapes = (0..=seed % 3).map(|_| [(); 2].map(|()| rng.random_range(8..60))).collect();
+    let spec = Spec {
+        unit: rng.random_range(20..48),
+        radius: rng.random_range(2..=8),
+        stride: rng.random_range(2..=4),
+        shapes,
+    };
+    let mut votes = Vec::new();
+    let trees = (0..3).map(|_| tree(rng, &spec, &mut votes)).collect();
+    let parts = Parts {
+        classes: ["a", "b", "c"].map(String::from).into(),
+        forest: Forest { trees, votes, exit_below: -60, floor: 2000 },
+        heads: Heads {
+            regress: head(rng, 72, 4, 250),
+            verify: head(rng, 2 * BLOCK, 1, 600),
+            keep_above: vec![-ONE / 2, -ONE / 4],
+            refine: head(rng, 8, 4, 100),
+            name: head(rng, 8, 3, 2000),
+        },
+        calibration: Calibration::NONE,
+        threshold: 0.5,
+        smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
+        elongation: 1.0,
+        settings: Vec::new(),
+        spec,
+    };
+    assert_eq!(check::all(&parts), Ok(()));
+    Model::new(parts)
+}
