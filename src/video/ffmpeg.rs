@@ -130,7 +130,7 @@ pub(super) fn error_in(line: &str) -> Option<String> {
         return Some("it holds no video".into());
     }
     // These follow a line that says more.
-    if message.starts_with("Error opening output file") || message.starts_with("Did you mean") {
+    if ["Error opening output file", "Error parsing options", "Did you mean"].iter().any(|it| message.starts_with(it)) {
         return None;
     }
     let cause = message.rsplit(": ").next()?.split_whitespace();
