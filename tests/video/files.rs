@@ -1,0 +1,120 @@
+//! Reading, playing and writing files.
+
+use std::fs;
+
+use houghforest::video::{Capture, CaptureOptions, VideoFile, VideoWriter, is_video};
+use image::{Rgb, RgbImage};
+use tempfile::tempdir;
+
+use crate::support::{counting_clip, eventually, ffmpeg, frames_of};
+
+#[test]
+fn a_variable_rate_file_gives_each_frame_once_at_its_own_time() {
+    let folder = tempdir().unwrap();
+    counting_clip(folder.path(), 20);
+    let retime = "-vf settb=1/1000,setpts=N*N*3 -fps_mode passthrough -enc_time_base 1/1000";
+    let frames = frames_of(&ffmpeg(folder.path(), &format!("-i count.mkv {retime} -c:v ffv1 uneven.mkv")));
+    let read: Vec<_> = frames.iter().map(|frame| (frame.index, frame.image[(0, 0)][0], frame.time)).collect();
+    assert_eq!(read, (0..20).map(|n| (n, n as u8, (n * n * 3) as f64 / 1e3)).collect::<Vec<_>>());
+}
+
+#[test]
+fn rotation_metadata_is_honoured() {
+    let folder = tempdir().unwrap();
+    let plain = ffmpeg(folder.path(), "-f lavfi -i color=s=64x48,drawbox=0:0:16:16:white:fill -frames:v 2 plain.mp4");
+    // The display matrix of a phone held upright, 44 bytes into the track header: a quarter turn clockwise.
+    let mut bytes = fs::read(&plain).unwrap();
+    let at = bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + 44;
+    bytes[at..at + 20].copy_from_slice(&[0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes).concat());
+    fs::write(&plain, bytes).unwrap();
+    let image = &frames_of(&plain)[0].image;
+    assert_eq!(image.dimensions(), (48, 64));
+    assert!(image[(40, 8)][0] > 200 && image[(8, 8)][0] < 50);
+}
+
+#[test]
+fn a_cut_file_gives_its_frames_and_then_an_error() {
+    let folder = tempdir().unwrap();
+    let clip = counting_clip(folder.path(), 100);
+    let bytes = fs::read(&clip).unwrap();
+    fs::write(&clip, &bytes[..bytes.len() / 2]).unwrap();
+    let mut read: Vec<_> = VideoFile::open(&clip).unwrap().collect();
+    assert!(read.pop().unwrap().unwrap_err().to_string().contains("count.mkv: damaged"));
+    assert!(read.len() > 10 && read.iter().all(Result::is_ok));
+}
+
+#[test]
+fn a_file_with_no_video_names_the_cause() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("text.mp4"), "words").unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i sine=d=0.1 -c:a flac sound.mkv");
+    for (name, cause) in
+        [("text.mp4", "Invalid data"), ("sound.mkv", "it holds no video"), ("gone.MOV", "No such file")]
+    {
+        assert!(is_video(name));
+        let error = VideoFile::open(folder.path().join(name)).and_then(|mut file| file.next().unwrap()).unwrap_err();
+        assert!(error.to_string().contains(&format!("{name}: {cause}")), "{error}");
+    }
+    assert!(!is_video("photo.jpg") && !is_video("mp4"));
+}
+
+#[test]
+fn written_frames_keep_their_times_and_colours_in_every_container() {
+    let folder = tempdir().unwrap();
+    let times = [0.0, 0.033, 0.067, 0.5, 0.51, 2.0];
+    for name in ["a.mp4", "a.mov", "a.mkv", "a.webm"] {
+        let path = folder.path().join(name);
+        let mut writer = VideoWriter::create(&path).unwrap();
+        for (n, time) in (0..).zip(times) {
+            writer.write(&RgbImage::from_pixel(65, 49, Rgb([n * 40, 128, 30])), time).unwrap();
+        }
+        writer.finish().unwrap();
+        let frames = frames_of(&path);
+        assert_eq!(frames.iter().map(|frame| frame.time).collect::<Vec<_>>(), times, "{name}");
+        assert!((0..).zip(&frames).all(|(n, frame)| frame.image[(9, 9)][0].abs_diff(n * 40) < 10), "{name}");
+    }
+}
+
+#[test]
+fn the_writer_reports_a_full_disk_and_keeps_an_old_file_if_it_has_no_frames() {
+    let folder = tempdir().unwrap();
+    let [full, old] = ["full.mkv", "old.mkv"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink("/dev/full", &full).unwrap();
+    let mut writer = VideoWriter::create(full).unwrap();
+    let error = writer.write(&RgbImage::new(64, 48), 0.0).and_then(|()| writer.finish()).unwrap_err();
+    assert!(error.to_string().contains("full.mkv: No space left"), "{error}");
+
+    fs::write(&old, "kept").unwrap();
+    VideoWriter::create(&old).unwrap().finish().unwrap();
+    assert_eq!(fs::read(old).unwrap(), b"kept");
+}
+
+#[test]
+fn a_slow_reader_gets_the_newest_frame_and_the_rest_are_counted() {
+    let folder = tempdir().unwrap();
+    let capture = Capture::open(&counting_clip(folder.path(), 10)).unwrap();
+    eventually("the last frame", || (capture.counts().captured == 10).then_some(()));
+    let read: Vec<_> =
+        capture.into_iter().flatten().map(|frame| (frame.index, frame.image[(0, 0)][0], frame.time)).collect();
+    assert_eq!((read, capture.counts().dropped), (vec![(9, 9, 0.36)], 9));
+}
+
+#[test]
+fn a_looping_file_runs_on_until_it_is_paused_or_stopped() {
+    let folder = tempdir().unwrap();
+    let options = CaptureOptions { looping: true, ..Default::default() };
+    let capture = Capture::open_with(&counting_clip(folder.path(), 3), &options).unwrap();
+    let frame = capture.into_iter().flatten().find(|frame| frame.index >= 7).unwrap();
+    assert_eq!(u64::from(frame.image[(0, 0)][0]), frame.index % 3);
+    assert!((frame.time - frame.index as f64 / 25.0).abs() < 1e-3);
+
+    capture.set_paused(true);
+    let captured = capture.counts().captured;
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    assert!(capture.counts().captured <= captured + 1);
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| capture.read());
+        capture.stop();
+        assert!(reader.join().unwrap().unwrap().is_none());
+    });
+}

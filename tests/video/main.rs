@@ -1,0 +1,11 @@
+//! Cameras, streams, files and the window. These need `ffmpeg`, `cc`, the kernel's headers, `Xvfb` and `xdotool`.
+
+#![cfg(target_os = "linux")]
+
+mod camera;
+mod files;
+mod streams;
+mod support;
+mod tracker;
+mod watch;
+mod window;
