@@ -1,6 +1,5 @@
 //! `dataset`: what is read from a set of labels.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -128,15 +127,15 @@ fn text(report: &Report) -> String {
 }
 
 fn save(dataset: &Dataset, folder: &Path) -> Result<()> {
-    let inputs: HashSet<_> = dataset.images.iter().filter_map(|image| image.path.canonicalize().ok()).collect();
+    // YOLO would take a drawing among its images for a background.
+    let holds =
+        |image: &LabelledImage| same_file::is_same_file(folder, image.path.with_file_name(".")).unwrap_or(false);
+    if dataset.images.iter().any(holds) {
+        return Err(Error::file(folder, "holds images of the dataset; choose another folder for --save"));
+    }
     let mut folder = Folder::create(folder)?;
-    let outputs = dataset.images.iter().map(|image| {
-        let path = folder.claim(image.path.file_name().unwrap_or_default().as_ref(), "labels.jpg")?;
-        if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
-            return Err(Error::file(path, "is one of the dataset's images; choose another folder for --save"));
-        }
-        Ok(path)
-    });
+    let names = dataset.images.iter().map(|image| Path::new(image.path.file_name().unwrap_or_default()));
+    let outputs = names.map(|name| folder.claim(name, "labels.jpg"));
     let outputs = outputs.collect::<Result<Vec<_>>>()?;
     dataset
         .images

@@ -1,6 +1,6 @@
 //! From labels as written to a checked [`Dataset`].
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::locate::identity;
 use super::sheet::{Entry, Parsed, Sheet};
 use super::text::{plain, quote};
-use super::{Class, Dataset, Id, Label, LabelledImage, MAX_CLASSES, Origin, ReadOptions, layout, place, select};
+use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, layout, place, select};
 use crate::{Error, Result};
 
 /// How far apart, in pixels, the edges of one box may be in two formats. Some count from 1, and some round.
@@ -22,7 +22,7 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let fail = |cause| Error::file(path, cause);
     let mut layout = layout::read(path, options, &mut origin)?;
     // Classes and images are numbered before a split is chosen, so that their ids do not depend on the choice.
-    let classes = classes(&layout.sheet).map_err(fail)?;
+    let classes = classes::gather(&mut layout.sheet).map_err(fail)?;
     let groups = select::groups(&mut layout)?;
     let mut ids: Vec<_> = groups.iter().map(|group| group.entries[0].id.clone().unwrap_or_default()).collect();
     renumber(ids.iter_mut());
@@ -115,24 +115,8 @@ fn agree(a: &[Label], b: &[Label]) -> bool {
     a.len() == b.len() && covers(a, b) && covers(b, a)
 }
 
-/// The declared classes in their order, then the others by name.
-fn classes(sheet: &Sheet) -> Parsed<Vec<Class>> {
-    let shapes = sheet.entries.iter().flat_map(|entry| &entry.shapes);
-    let used: BTreeSet<_> = shapes.filter(|shape| shape.edges.is_ok()).map(|shape| shape.class.trim()).collect();
-    let declared = sheet.classes.iter().map(|(id, name)| (id.clone(), name.trim()));
-    let mut seen = HashSet::new();
-    let all = declared.chain(used.into_iter().map(|name| (None, name)));
-    let all = all.filter(|&(_, name)| !name.is_empty() && seen.insert(name));
-    let mut classes: Vec<_> = all.map(|(id, name)| Class { id: id.unwrap_or_default(), name: name.into() }).collect();
-    if classes.len() > MAX_CLASSES {
-        return Err(format!("{} classes is past the limit of {MAX_CLASSES}", classes.len()));
-    }
-    renumber(classes.iter_mut().map(|class| &mut class.id));
-    Ok(classes)
-}
-
 /// Replaces ids that are missing or repeated with the lowest free numbers from 1.
-fn renumber<'a>(ids: impl Iterator<Item = &'a mut Id>) {
+pub fn renumber<'a>(ids: impl Iterator<Item = &'a mut Id>) {
     let mut taken = HashSet::new();
     let lacking: Vec<_> = ids.filter(|id| id.is_null() || !taken.insert(plain(id))).collect();
     for (id, free) in lacking.into_iter().zip((1u64..).filter(|number| !taken.contains(&number.to_string()))) {

@@ -23,6 +23,8 @@ pub struct Config {
     pub keypoints: bool,
     /// The images that it lists, and their splits.
     pub listed: Vec<(Option<Split>, PathBuf)>,
+    /// Whether it names a split that is nowhere to be found. Exports name all three, even those they lack.
+    pub partial: bool,
     pub warnings: Vec<String>,
 }
 
@@ -118,8 +120,7 @@ impl Config {
                 self.listed.extend(images::list(folder)?.into_iter().map(|file| (Some(split), file)))
             }
             Some(list) => self.list(Some(split), &list, locator)?,
-            // Exports name all three splits, even those they lack.
-            None => {}
+            None => self.partial = true,
         }
         Ok(())
     }
@@ -162,5 +163,6 @@ fn names(file: &Path) -> Result<BTreeMap<usize, String>> {
 
 fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Parsed<T> {
     // The first line says what and where; the rest is a picture of it.
-    serde_saphyr::from_str(text).map_err(|cause| cause.to_string().lines().next().unwrap_or_default().to_owned())
+    serde_saphyr::from_str(text)
+        .map_err(|cause| cause.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1))
 }

@@ -22,6 +22,8 @@ pub struct Layout {
     pub splits: Vec<(Split, PathBuf)>,
     /// The images that the data's own lists name.
     pub listed: Vec<PathBuf>,
+    /// Whether those lists are whole, so that an image without labels belongs only if they name it.
+    pub only_listed: bool,
     /// The folder whose subfolders may name splits. There is none for a file that was asked for by name.
     pub folder: Option<PathBuf>,
 }
@@ -104,6 +106,7 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
         Sheet { warnings: configs.iter().flat_map(|config| config.warnings.clone()).collect(), ..Sheet::default() };
     sheet.warnings.sort();
     sheet.warnings.dedup();
+    let only_listed = !listed.is_empty() && !configs.iter().any(|config| config.partial);
     configs.extend(context);
     let splits = configs
         .iter()
@@ -113,7 +116,7 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
 
     let mut texts: Vec<_> = scope.files.iter().filter(|file| extension(file) == "txt").cloned().collect();
     texts.retain(|file| configs.iter().all(|config| config.file != *file));
-    if scope.chosen.is_some() && listed.iter().any(|image| yolo::label_file(image).is_some()) {
+    if scope.chosen.is_some() && only_listed && listed.iter().any(|image| yolo::label_file(image).is_some()) {
         texts.clear();
     }
     let read: Vec<_> = scope.files.par_iter().map(|file| formats::read(file)).collect();
@@ -161,9 +164,9 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
             entry.file = Some(file);
         }
     }
-    if scope.chosen.is_some() && !listed.is_empty() {
+    if scope.chosen.is_some() && only_listed {
         let listed: HashSet<_> = listed.iter().map(|file| identity(file)).collect();
         sheet.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
     }
-    Ok(Layout { sheet, splits, listed, folder })
+    Ok(Layout { sheet, splits, listed, only_listed, folder })
 }

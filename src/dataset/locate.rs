@@ -116,7 +116,10 @@ impl Locator {
     /// The images in the root, and in the folders around it that are named for images or for a split.
     fn list(&self) -> Index {
         let mut places = vec![(self.images.clone().unwrap_or_else(|| self.root.clone()), MAX_DEPTH)];
-        for parent in parents(&self.root).into_iter().filter(|_| self.images.is_none()) {
+        // What lies beside a dataset that has its own images is another dataset.
+        let is_whole =
+            !is_part_of_layout(&self.root) && images::walk(&self.root, MAX_DEPTH).flatten().any(images::is_image);
+        for parent in parents(&self.root).into_iter().filter(|_| self.images.is_none() && !is_whole) {
             let folders = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let is_likely = |name: &str| is_image_folder(name) || Split::named(name).is_some();
             places.extend(
@@ -167,8 +170,10 @@ pub fn parents(root: &Path) -> Vec<PathBuf> {
 
 /// Whether a folder is named for a split or for what it holds, rather than for a dataset.
 pub fn is_part_of_layout(folder: &Path) -> bool {
-    let name = text::stem(&absolute(folder)).to_lowercase();
-    is_image_folder(&name) || Split::named(&name).is_some() || ["labels", "annotations", "obj"].contains(&name.as_str())
+    let folder = absolute(folder);
+    let [name, parent] = [&folder, folder_of(&folder)].map(|folder| text::stem(folder).to_lowercase());
+    let holds_labels = |name: &str| ["labels", "annotations", "obj"].contains(&name);
+    is_image_folder(&name) || Split::named(&name).is_some() || holds_labels(&name) || holds_labels(&parent)
 }
 
 fn is_image_folder(name: &str) -> bool {
@@ -217,5 +222,5 @@ fn folders(file: &Path) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
 /// A file's name in lower case, less an image extension.
 fn stem(file: &Path) -> String {
     let stem = if images::is_image(file) { file.file_stem() } else { file.file_name() };
-    stem.unwrap_or_default().to_string_lossy().to_lowercase()
+    text::fold(&stem.unwrap_or_default().to_string_lossy())
 }

@@ -5,6 +5,7 @@
 
 mod archive;
 mod assemble;
+mod classes;
 mod config;
 mod export;
 mod formats;

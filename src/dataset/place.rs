@@ -27,7 +27,7 @@ pub fn image(entry: &Entry, path: &Path, classes: &HashMap<String, usize>) -> Re
             } else if rect.intersection(&Rect::new(0.0, 0.0, width as f32, height as f32)).area() == 0.0 {
                 return Err("a box outside the image");
             }
-            let class = *classes.get(shape.class.trim()).ok_or("a box with no class")?;
+            let class = *classes.get(&shape.class).ok_or("a box with no class")?;
             Ok(Label { class, rect, ignore: shape.ignore })
         });
         match label {

@@ -23,7 +23,11 @@ pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
     let mut folders = BTreeMap::new();
     for entry in std::mem::take(&mut layout.sheet.entries) {
         let known = entry.file.as_deref().map(|file| *index.entry(identity(file)).or_insert(groups.len()));
-        if let Some(file) = entry.file.as_deref().filter(|_| entry.neighbours != Neighbours::Unrelated) {
+        // One image's label file, asked for by name, says nothing of the other images.
+        let is_alone = |file: &Path| layout.folder.is_none() && file.file_stem() == entry.source.file_stem();
+        if let Some(file) =
+            entry.file.as_deref().filter(|file| entry.neighbours != Neighbours::Unrelated && !is_alone(file))
+        {
             let neighbours = folders.entry(folder_of(file).to_owned()).or_insert(entry.neighbours);
             *neighbours = entry.neighbours.max(*neighbours);
         }
@@ -36,13 +40,12 @@ pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
 
     let implied = folders.values().any(|&neighbours| neighbours == Neighbours::Background);
     let mut background = if implied { layout.listed.clone() } else { Vec::new() };
-    for (folder, neighbours) in folders.into_iter().filter(|_| layout.folder.is_some()) {
+    for (folder, neighbours) in folders.into_iter().filter(|_| !layout.only_listed) {
         let mut others = images::walk(&folder, 1).collect::<Result<Vec<_>>>()?;
         others.retain(|file| images::is_image(file) && !index.contains_key(&identity(file)));
         if neighbours == Neighbours::Background {
-            // Where there are lists, they say which images belong.
-            background.extend(others.into_iter().filter(|_| layout.listed.is_empty()));
-        } else if !others.is_empty() && layout.listed.is_empty() {
+            background.extend(others);
+        } else if !others.is_empty() {
             let (folder, count) = (folder.display(), others.len());
             layout.sheet.warnings.push(format!("{folder}: left out {count} images that have no label file"));
         }

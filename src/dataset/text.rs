@@ -41,6 +41,11 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// What two spellings of one name have in common.
+pub fn fold(name: &str) -> String {
+    name.to_lowercase()
+}
+
 /// A path as any system writes it.
 pub fn path(text: &str) -> PathBuf {
     text.trim().replace('\\', "/").into()

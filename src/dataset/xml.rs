@@ -4,12 +4,11 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::MAX_BOXES;
 use super::sheet::Parsed;
 use super::text;
 
 const MAX_DEPTH: usize = 128;
-const MAX_ELEMENTS: usize = 2 * MAX_BOXES;
+const MAX_TAGS: usize = 20_000_000;
 
 /// An element. Its name and those of its attributes are in lower case.
 #[derive(Default)]
@@ -23,8 +22,8 @@ pub struct Node {
 impl Node {
     /// The root element.
     pub fn parse(text: &str) -> Parsed<Self> {
-        if text.bytes().filter(|&byte| byte == b'<').count() > 2 * MAX_ELEMENTS {
-            return Err(format!("more than the limit of {} XML tags", 2 * MAX_ELEMENTS));
+        if text.bytes().filter(|&byte| byte == b'<').count() > MAX_TAGS {
+            return Err(format!("more than the limit of {MAX_TAGS} XML tags"));
         }
         let mut reader = Reader::from_str(text);
         // Labelling tools write file and class names without escaping them.

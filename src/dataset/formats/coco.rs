@@ -65,7 +65,8 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
 
     let mut categories = HashMap::new();
     for category in &file.categories {
-        let (id, name) = (key(category, "id")?, category.get("name").unwrap_or(&category["id"]));
+        let (id, name) =
+            (key(category, "id")?, category.get("name").filter(|name| !name.is_null()).unwrap_or(&category["id"]));
         if categories.insert(id.clone(), plain(name)).is_some_and(|first| first != plain(name)) {
             return Err(format!("two categories have the id {}", quote(&id)));
         }

@@ -36,7 +36,8 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
         Some((delimiter, columns, rows))
     });
     let Some((delimiter, columns, rows)) = found else { return Ok(None) };
-    check_boxes(text::lines(text).count() - 1)?;
+    check_boxes(text::lines(text).count().saturating_sub(1))?;
+    columns.check_class()?;
 
     let (mut entries, mut index, mut decimals) = (Vec::new(), HashMap::new(), Decimals::default());
     for row in rows {
@@ -113,6 +114,18 @@ impl Columns {
             split: any("split subset set"),
             header,
         })
+    }
+
+    /// A table may leave out the class, but then no other column may be left that could hold it.
+    fn check_class(&self) -> Parsed<()> {
+        let optional = self.frame.iter().chain([&self.ignore, &self.split]).flatten();
+        let known: Vec<_> = self.corners.iter().chain([&self.file]).chain(optional).collect();
+        match self.header.iter().enumerate().find(|(column, title)| !title.is_empty() && !known.contains(&column)) {
+            Some((_, title)) if self.class.is_none() => {
+                Err(format!("no column is titled class: rename {} if it is that, or add one", quote(title)))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// A row's box. A row with no class and no corners names a background image.

@@ -60,5 +60,6 @@ fn xml(path: &Path, text: &str) -> Parsed<Labels> {
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Parsed<T> {
-    serde_json::from_str(text).map_err(|cause| cause.to_string())
+    serde_json::from_str(text)
+        .map_err(|cause| format!("{}{cause}", if cause.is_data() { "" } else { "not valid JSON: " }))
 }

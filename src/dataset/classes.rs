@@ -1,0 +1,56 @@
+//! One list of classes from the names that label files declare and use.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::assemble::renumber;
+use super::sheet::{Parsed, Sheet};
+use super::text::{fold, quote};
+use super::{Class, Id, MAX_CLASSES};
+
+/// The declared classes in their order, then the others by name. Each shape is left with its class's exact name.
+pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
+    let mut known = HashSet::new();
+    let declared = sheet.classes.iter().filter(|(_, name)| !name.trim().is_empty() && known.insert(name.trim()));
+    let mut classes: Vec<_> =
+        declared.map(|(id, name)| Class { id: id.clone().unwrap_or_default(), name: name.trim().into() }).collect();
+
+    let mut counts = BTreeMap::<_, usize>::new();
+    for shape in sheet.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok()) {
+        *counts.entry(shape.class.trim()).or_default() += 1;
+    }
+    let mut typed: Vec<_> = counts.into_iter().filter(|(name, _)| !name.is_empty() && !known.contains(name)).collect();
+    typed.sort_by_key(|&(_, count)| Reverse(count));
+
+    // A name that was typed box by box gives way to a declared or a commoner spelling of it.
+    let mut spellings: HashMap<_, _> = classes.iter().map(|class| (key(&class.name), class.name.clone())).collect();
+    let (first_typed, mut renamed) = (classes.len(), HashMap::new());
+    for (name, _) in typed {
+        let usual = spellings.entry(key(name)).or_insert_with(|| name.into());
+        if usual == name {
+            classes.push(Class { id: Id::Null, name: name.into() });
+        } else {
+            sheet.warnings.push(format!("read the class {} as {}", quote(name), quote(usual)));
+            renamed.insert(name.to_owned(), usual.clone());
+        }
+    }
+    if classes.len() > MAX_CLASSES {
+        return Err(format!("{} classes is past the limit of {MAX_CLASSES}", classes.len()));
+    }
+    for shape in sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes) {
+        shape.class = renamed.get(shape.class.trim()).map_or(shape.class.trim(), String::as_str).into();
+    }
+    classes[first_typed..].sort_by(|a, b| a.name.cmp(&b.name));
+    renumber(classes.iter_mut().map(|class| &mut class.id));
+    Ok(classes)
+}
+
+/// What the spellings of one class share. In a short name case is the point, as with letters or chess pieces.
+fn key(name: &str) -> String {
+    if name.chars().filter(|letter| letter.is_alphabetic()).count() < 3 {
+        return name.into();
+    }
+    let words = fold(name.trim_end_matches('.'));
+    let words = words.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}

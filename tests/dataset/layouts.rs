@@ -1,0 +1,168 @@
+//! Finding labels, images and splits in folders and zips.
+
+use houghforest::Dataset;
+use houghforest::dataset::{Purpose, ReadOptions};
+
+use crate::support::{Folder, HEIGHT, WIDTH, boxes, png, zip};
+use crate::writers::{CAT, WRITERS, cat, coco, csv, voc, write_all, yolo};
+
+const ROW: &str = "0 0.25 0.3 0.3 0.4";
+
+/// The stems of the images read for training, and those read for evaluation with the name of their split.
+#[track_caller]
+fn splits(folder: &Folder, name: &str) -> [String; 3] {
+    let [train, eval] = [Purpose::Train, Purpose::Eval].map(|purpose| folder.read(name, purpose).unwrap());
+    let stems = |dataset: &Dataset| boxes(dataset).iter().map(|line| &line[..1]).collect();
+    [stems(&train), stems(&eval), eval.split.clone().unwrap_or_default()]
+}
+
+#[test]
+fn every_format_keeps_the_test_folder_out_of_training() {
+    for writer in WRITERS {
+        let folder = Folder::with(&["train/a.png", "valid/b.png", "test/c.png"]);
+        for (within, image) in [("train/", "a.png"), ("valid/", "b.png"), ("test/", "c.png")] {
+            write_all(&folder, within, &writer(image, &cat()));
+        }
+        assert_eq!(splits(&folder, ""), ["ab", "c", "test"]);
+        assert_eq!(splits(&folder, "test")[..2], ["c", "c"]);
+        std::fs::remove_dir_all(folder.path("test")).unwrap();
+        assert_eq!(splits(&folder, ""), ["ab", "b", "valid"]);
+    }
+}
+
+#[test]
+fn coco_splits_share_image_names_and_keep_the_test_ids() {
+    let folder = Folder::with(&["train2017/a.png", "test2017/a.png"]);
+    for split in ["train", "test"] {
+        folder.write(&format!("annotations/instances_{split}2017.json"), &coco("a.png", &cat())[0].1);
+    }
+    for name in ["", "annotations", "annotations/instances_test2017.json"] {
+        let dataset = folder.read(name, Purpose::Eval).unwrap();
+        assert!(dataset.images[0].path.ends_with("test2017/a.png") && dataset.images[0].id == 5);
+    }
+    std::fs::rename(folder.path("test2017/a.png"), folder.path("test2017/b.png")).unwrap();
+    assert_eq!(folder.open("").origin.skipped_images, 1, "a missing image is not taken from another split");
+}
+
+#[test]
+fn voc_image_sets_give_the_splits() {
+    let folder = Folder::with(&["JPEGImages/a.jpg", "JPEGImages/b.jpg", "SegmentationClass/a.png"]);
+    for image in ["a", "b"] {
+        write_all(&folder, "Annotations/", &voc(image, &cat()));
+    }
+    folder.write("ImageSets/Main/trainval.txt", "a\n").write("ImageSets/Main/test.txt", "b\n");
+    folder.write("ImageSets/Main/cat_test.txt", "a -1\n").write("ImageSets/Layout/test.txt", "a\n");
+    assert_eq!(splits(&folder, ""), ["a", "b", "test"]);
+    assert_eq!(splits(&folder, "Annotations"), ["a", "b", "test"]);
+    assert_eq!(folder.clean("ImageSets/Main/trainval.txt"), [CAT]);
+    assert!(folder.open("").images[0].path.ends_with("JPEGImages/a.jpg"));
+}
+
+#[test]
+fn a_yaml_from_another_computer_gives_the_splits() {
+    let folder = Folder::with(&["images/one/a.png", "images/two/b.png", "images/two/c.png"]);
+    folder.write("labels/one/a.txt", ROW).write("labels/two/b.txt", ROW);
+    folder.write("data.yaml", "path: D:\\work\ntrain: images/one\nval:\ntest: [../images/two]\nnames: [cat]\n");
+    for name in ["", "data.yaml"] {
+        assert_eq!(splits(&folder, name), ["a", "bc", "test"]);
+    }
+    assert_eq!(folder.clean("labels/one"), [CAT]);
+    assert_eq!(folder.clean("labels/one/a.txt"), [CAT]);
+}
+
+#[test]
+fn darknet_lists_give_the_splits_and_the_background() {
+    let folder = Folder::with(&["obj/a.png", "obj/b.png", "empty/c.png", "obj/unlisted.png"]);
+    folder.write("obj/a.txt", ROW).write("obj/b.txt", ROW).write("obj.names", "cat\n");
+    folder.write("train.txt", "data/obj/a.png\ndata/empty/c.png\n").write("test.txt", "data/obj/b.png\n");
+    folder.write("obj.data", "classes = 1\ntrain = data/train.txt\nnames = data/obj.names\n");
+    assert_eq!(splits(&folder, ""), ["ac", "b", "test"]);
+    assert_eq!(folder.clean("obj.data"), [CAT, "c"]);
+    assert_eq!(folder.clean("train.txt"), [CAT, "c"]);
+}
+
+#[test]
+fn one_file_may_hold_the_splits() {
+    let folder = Folder::with(&["a.png", "b.png"]);
+    folder.write("all.csv", "split,file,xmin,ymin,xmax,ymax\nTRAIN,a.png,1,1,9,9\nTEST,b.png,1,1,9,9\n");
+    assert_eq!(splits(&folder, "all.csv"), ["a", "b", "test"]);
+}
+
+#[test]
+fn a_label_file_named_test_is_not_a_split_but_a_lone_test_split_is_refused() {
+    let folder = Folder::with(&["test_1.png"]);
+    write_all(&folder, "", &voc("test_1.png", &cat()));
+    assert_eq!(folder.read("", Purpose::Train).unwrap().split, None);
+    folder.write("test.json", &coco("test_1.png", &cat())[0].1);
+    assert!(folder.read("", Purpose::Train).unwrap_err().to_string().contains("only a test split"));
+    assert_eq!(folder.read("test.json", Purpose::Train).unwrap().images.len(), 1);
+}
+
+#[test]
+fn sets_of_labels_that_agree_are_read_once_and_others_are_refused() {
+    let folder = Folder::with(&["images/a.png"]);
+    write_all(&folder, "first/", &coco("a.png", &cat()));
+    write_all(&folder, "second/", &yolo("a.png", &cat()));
+    assert_eq!(folder.clean(""), [CAT]);
+    write_all(&folder, "third/", &csv("a.png", &[("cat".into(), [30, 10, 60, 40])]));
+    folder.refuses("", &["coco.json", "boxes.csv", "disagree"]);
+    assert_eq!(folder.clean("third"), ["a cat 30 10 60 40"]);
+}
+
+#[test]
+fn an_ambiguous_image_is_refused_until_its_folder_is_named() {
+    let folder = Folder::with(&["day/a.png", "night/a.png"]);
+    write_all(&folder, "", &coco("a.png", &cat()));
+    folder.refuses("", &["coco.json", "day", "night", "--images"]);
+    let options = ReadOptions { images: Some(folder.path("night")), ..ReadOptions::default() };
+    assert_eq!(Dataset::open_with(folder.path(""), &options).unwrap().images[0].path, folder.path("night/a.png"));
+}
+
+#[test]
+fn images_that_nobody_labelled_are_left_out_and_counted() {
+    let folder = Folder::with(&["a.png", "b.png"]);
+    write_all(&folder, "", &voc("a.png", &cat()));
+    let dataset = folder.open("");
+    assert_eq!(boxes(&dataset), [CAT]);
+    assert!(dataset.warnings[0].contains("no label file"));
+}
+
+#[test]
+fn background_adds_new_images_with_free_ids() {
+    let folder = Folder::with(&["a.png", "more/b.png"]);
+    write_all(&folder, "", &csv("a.png", &cat()));
+    let mut dataset = folder.write("broken.png", "no").open("boxes.csv");
+    dataset.add_background(folder.path("")).unwrap();
+    assert_eq!(boxes(&dataset), [CAT, "b"]);
+    assert!(dataset.images[0].id == 1 && dataset.images[1].id == 2 && dataset.origin.skipped_images == 1);
+}
+
+#[test]
+fn a_zip_is_read_as_a_folder_that_lives_as_long_as_the_dataset() {
+    let (image, labels) = (png(WIDTH, HEIGHT), &coco("a.png", &cat())[0].1);
+    let files =
+        [(r"export\images\a.png", &image[..]), ("export/coco.json", labels.as_bytes()), ("__MACOSX/a.json", &[0])];
+    let folder = Folder::with(&[]);
+    let dataset = folder.write("export.ZIP", zip(&files)).open("export.ZIP").clone();
+    let path = dataset.images[0].path.clone();
+    assert!(boxes(&dataset) == [CAT] && path.is_file());
+    drop(dataset);
+    assert!(!path.exists());
+    folder.write("bad.zip", zip(&[("coco.json", b"{")])).refuses("bad.zip", &["set/bad.zip/coco.json"]);
+    folder.write("out.zip", zip(&[("../coco.json", b"{")])).refuses("out.zip", &["out.zip", "leads out"]);
+}
+
+#[test]
+fn a_split_that_the_yaml_misplaces_is_still_found() {
+    let folder = Folder::with(&["train/images/a.png", "train/images/b.png", "valid/images/c.png"]);
+    folder.write("train/labels/a.txt", ROW).write("valid/labels/c.txt", ROW);
+    folder.write("data.yaml", "train: /content/old\nval: valid/images\nnames: [cat]\n");
+    assert_eq!(splits(&folder, "data.yaml"), ["abc", "c", "valid"]);
+}
+
+#[test]
+fn a_missing_image_is_not_taken_from_the_dataset_next_door() {
+    let folder = Folder::with(&["cats/a.png", "dog_images/b.png"]);
+    write_all(&folder, "cats/", &[voc("a.png", &cat()), voc("b.png", &cat())].concat());
+    assert_eq!(boxes(&folder.open("cats")), [CAT]);
+}
