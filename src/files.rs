@@ -61,6 +61,15 @@ pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
     std::path::absolute(path)?.with_file_name("").canonicalize()
 }
 
+/// The path that leads to `target` from the folder that holds `file`.
+pub(crate) fn path_from(file: &Path, target: &Path) -> io::Result<PathBuf> {
+    let (from, to) = (real_folder(file)?, real_folder(target)?);
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    // Folders on two drives share nothing, and only the whole path will do.
+    let up = from.iter().skip(shared).filter(|_| shared > 0).map(|_| "..".as_ref());
+    Ok(up.chain(to.iter().skip(shared)).chain(target.file_name()).collect())
+}
+
 /// Opens `path` to be written bit by bit. A file starts empty; a stream keeps what was already sent to it.
 pub(crate) fn open_output(path: &Path) -> io::Result<File> {
     // Opened again by name, a redirected standard output would have a second position in its file.

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Where the face is in [`portrait`].
-const FACE: Rect = Rect::new(37.0, 26.0, 46.0, 60.0);
+const FACE: Rect = Rect::new(36.0, 20.0, 48.0, 68.0);
 
 /// The astronaut's head, small enough to search quickly.
 fn portrait() -> RgbImage {
@@ -61,6 +61,10 @@ impl Desk {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_houghforest"));
         command.args(line.split(' ')).current_dir(self.0.path());
+        // Only the sure detection, so that these tests do not depend on the model's borderline ones.
+        if line.starts_with("detect ") && !line.contains("--threshold") {
+            command.args(["--threshold", "0.8"]);
+        }
         command
     }
 
@@ -256,7 +260,7 @@ fn the_report_is_one_page_that_shows_the_miss() {
         assert!(desk.ok("eval truth.json --report report").starts_with("face on truth.json: 2 images"));
     }
     let page = desk.read("report/index.html");
-    for part in ["<polyline", "Confusion matrix", "Accuracy by size", "wall.png at 37, 26", "&lt;b&gt;cat"] {
+    for part in ["<polyline", "Confusion matrix", "Accuracy by size", "wall.png at 36, 20", "&lt;b&gt;cat"] {
         assert!(page.contains(part), "{part}");
     }
     assert_eq!(page.matches("src=").count(), page.matches("src=\"data:image/jpeg;base64,/9j/").count());

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::coco::Coco;
 use super::{Folder, Record, labels, lines};
@@ -129,12 +129,8 @@ impl Writer {
 
     /// How a label file names an image: from the file's own folder, where readers look.
     fn reference(&self, image: &Path) -> String {
-        let from_output = self.output.as_ref().filter(|output| !files::is_stream(output)).and_then(|output| {
-            let (from, to) = (files::real_folder(output).ok()?, files::real_folder(image).ok()?);
-            let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-            let up = from.components().skip(shared).map(|_| Component::ParentDir);
-            Some(up.chain(to.components().skip(shared)).collect::<PathBuf>().join(image.file_name()?))
-        });
+        let file = self.output.as_deref().filter(|output| !files::is_stream(output));
+        let from_output = file.and_then(|file| files::path_from(file, image).ok());
         from_output.as_deref().unwrap_or(image).display().to_string()
     }
 }
