@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::locate::identity;
+use super::paths::identity;
 use super::sheet::{Entry, Parsed, Sheet};
 use super::text::{plain, quote};
 use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, layout, place, select};

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::locate::{Locator, folder_of, reroot};
+use super::locate::Locator;
+use super::paths::{folder_of, reroot};
 use super::sheet::{Entry, Parsed};
 use super::split::Split;
 use super::text::{self, extension, lines};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Dataset;
-use super::locate::{absolute, folder_of, identity, kinship};
+use super::paths::{absolute, folder_of, identity, kinship};
 use crate::{Error, Result, files};
 
 /// How an export begins, by which a later one knows that it may replace it.

@@ -1,19 +1,23 @@
-//! Works out which files under a path hold labels, and reads them.
+//! Reads every label file under a path, and finds the images.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::config::{self, Config};
 use super::formats::{self, yolo};
-use super::locate::{Locator, MAX_DEPTH, absolute, folder_of, identity, is_part_of_layout, parents};
-use super::sheet::{Neighbours, Sheet, check_boxes};
+use super::locate::Locator;
+use super::paths::{folder_of, identity};
+use super::scope::Scope;
+use super::sheet::{Entry, Neighbours, Sheet, check_boxes};
 use super::split::Split;
 use super::text::{self, extension};
 use super::{Origin, ReadOptions};
-use crate::{Error, Result, images};
+use crate::{Error, Result};
+
+const KNOWN: &str = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, \
+                     or CSV with the titles filename, class, xmin, ymin, xmax and ymax";
 
 /// Everything that was read, with each entry's image found.
 pub struct Layout {
@@ -28,71 +32,6 @@ pub struct Layout {
     pub folder: Option<PathBuf>,
 }
 
-/// The files to read.
-struct Scope {
-    root: PathBuf,
-    files: Vec<PathBuf>,
-    /// A list, or a file of class names and lists, that was asked for by name.
-    chosen: Option<PathBuf>,
-}
-
-impl Scope {
-    fn of(path: &Path) -> Result<Self> {
-        if path.metadata().map_err(|source| Error::io(path, source))?.is_dir() {
-            let files = images::walk(path, MAX_DEPTH).collect::<Result<_>>()?;
-            return Ok(Self { root: path.to_owned(), files, chosen: None });
-        }
-        let (folder, kind) = (folder_of(path), extension(path));
-        let is_list = kind == "txt" && config::is_list(path)?;
-        if !is_list && !["yaml", "yml", "data", "names"].contains(&kind.as_str()) {
-            return Ok(Self { root: folder.to_owned(), files: vec![path.to_owned()], chosen: None });
-        }
-        let image_sets =
-            absolute(folder).ancestors().take(2).find(|above| above.ends_with("ImageSets")).map(Path::to_owned);
-        let (root, kind) = image_sets.as_deref().map_or((folder, "txt"), |sets| (folder_of(sets), "xml"));
-        let is_wanted = |file: &PathBuf| {
-            extension(file) == kind || (is_list && ["yaml", "yml", "names"].contains(&extension(file).as_str()))
-        };
-        let files = images::walk(root, MAX_DEPTH).flatten().filter(is_wanted).collect();
-        Ok(Self { root: root.to_owned(), files, chosen: Some(path.to_owned()) })
-    }
-
-    /// The files that say which images the data has, and those around them that only add class names and splits, as
-    /// `data.yaml` does for `train/labels`.
-    fn configs(&self, whole_folder: bool, locator: &Locator) -> Result<(Vec<Config>, Vec<Config>)> {
-        let read = |files: &[PathBuf]| {
-            files.iter().filter_map(|file| Config::read(file, locator).transpose()).collect::<Result<Vec<_>>>()
-        };
-        let has_texts = self.files.iter().any(|file| extension(file) == "txt");
-        let mut around = if is_part_of_layout(&self.root) { parents(&self.root) } else { Vec::new() };
-        around.extend(around.first().map(|parent| parent.join("ImageSets/Main")));
-        around.extend((!whole_folder).then(|| self.root.clone()));
-        around.retain(|_| whole_folder || has_texts);
-        let around: Vec<_> = around.iter().flat_map(|folder| images::walk(folder, 1).flatten()).collect();
-
-        let Some(chosen) = &self.chosen else { return Ok((read(&self.files)?, read(&around)?)) };
-        let own = if extension(chosen) == "txt" {
-            vec![Config::read_list(chosen, locator)?]
-        } else {
-            read(std::slice::from_ref(chosen))?
-        };
-        match own.first() {
-            None => Err(Error::file(chosen, "has no names of classes")),
-            Some(config) if extension(chosen) == "txt" && config.listed.is_empty() => {
-                Err(Error::file(chosen, "found none of its images; --images names their folder"))
-            }
-            Some(config) if !config.names.is_empty() && !config.listed.is_empty() => Ok((own, Vec::new())),
-            Some(config) => {
-                // What the chosen file says is not for the others to say.
-                let mut others = read(&[&self.files[..], &around].concat())?;
-                others.iter_mut().filter(|_| !config.names.is_empty()).for_each(|other| other.names.clear());
-                others.iter_mut().filter(|_| !config.listed.is_empty()).for_each(|other| other.listed.clear());
-                Ok((own, others))
-            }
-        }
-    }
-}
-
 pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<Layout> {
     if let Some(folder) = &options.images {
         folder.read_dir().map_err(|source| Error::io(folder, source))?;
@@ -102,71 +41,69 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     let folder = (path.is_dir() || scope.chosen.is_some()).then(|| scope.root.clone());
     let (mut configs, context) = scope.configs(folder.is_some(), &locator)?;
     let listed: Vec<_> = configs.iter().flat_map(|config| &config.listed).map(|(_, file)| file.clone()).collect();
-    let mut sheet =
-        Sheet { warnings: configs.iter().flat_map(|config| config.warnings.clone()).collect(), ..Sheet::default() };
-    sheet.warnings.sort();
-    sheet.warnings.dedup();
     let only_listed = !listed.is_empty() && !configs.iter().any(|config| config.partial);
+    let warnings: BTreeSet<_> = configs.iter().flat_map(|config| config.warnings.clone()).collect();
     configs.extend(context);
-    let splits = configs
-        .iter()
-        .flat_map(|config| &config.listed)
-        .filter_map(|(split, file)| Some(((*split)?, file.clone())))
-        .collect();
 
-    let mut texts: Vec<_> = scope.files.iter().filter(|file| extension(file) == "txt").cloned().collect();
-    texts.retain(|file| configs.iter().all(|config| config.file != *file));
-    if scope.chosen.is_some() && only_listed && listed.iter().any(|image| yolo::label_file(image).is_some()) {
-        texts.clear();
-    }
     let read: Vec<_> = scope.files.par_iter().map(|file| formats::read(file)).collect();
     let mut sheets: Vec<_> = read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    // Lists that were asked for, and that lead to their labels, leave no need to look at other text files.
+    let restricted = scope.chosen.is_some() && only_listed;
+    let complete = restricted && listed.iter().any(|image| yolo::label_file(image).is_some());
+    let is_text = |file: &&PathBuf| extension(file) == "txt" && configs.iter().all(|config| config.file != **file);
+    let texts: Vec<_> = scope.files.iter().filter(|file| !complete && is_text(file)).cloned().collect();
     sheets.extend(yolo::read(&texts, &listed, &configs, &locator)?.map(|sheet| ("YOLO", sheet)));
     if sheets.is_empty() {
-        let known = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, or CSV with the titles filename, class, xmin, ymin, xmax and ymax";
-        return Err(Error::file(path, format!("found no labels in a known format: {known}")));
+        return Err(Error::file(path, format!("found no labels in a known format: {KNOWN}")));
     }
 
+    let mut sheet = join(sheets, &scope.root, origin);
+    sheet.warnings.extend(warnings);
+    let boxes = sheet.entries.iter().map(|entry| entry.shapes.len()).sum();
+    check_boxes(boxes).map_err(|cause| Error::file(path, cause))?;
+    let files = sheet.entries.iter().map(|entry| &entry.source).chain(configs.iter().map(|config| &config.file));
+    origin.files = BTreeSet::from_iter(files).into_iter().cloned().collect();
+
+    find_images(&mut sheet.entries, &locator, origin)?;
+    if restricted {
+        let listed: HashSet<_> = listed.iter().map(|file| identity(file)).collect();
+        sheet.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
+    }
+    let splits = configs.into_iter().flat_map(|config| config.listed).filter_map(|(split, file)| Some((split?, file)));
+    Ok(Layout { sheet, splits: splits.collect(), listed, only_listed, folder })
+}
+
+/// One sheet of them all, with the splits that the paths of the label files name.
+fn join(mut sheets: Vec<(&'static str, Sheet)>, root: &Path, origin: &mut Origin) -> Sheet {
     for entry in sheets.iter_mut().flat_map(|(_, sheet)| &mut sheet.entries) {
         // The name of a file that labels one image is that image's, and says nothing of splits.
         let named = if entry.neighbours == Neighbours::Unrelated { &entry.source } else { folder_of(&entry.source) };
-        entry.split = entry.split.or_else(|| named.strip_prefix(&scope.root).ok().and_then(Split::of));
+        entry.split = entry.split.or_else(|| named.strip_prefix(root).ok().and_then(Split::of));
     }
     // Where ids clash the first keeps its own, and the test split's are those that results are scored by.
     sheets.sort_by_key(|(_, sheet)| {
         sheet.entries.first().map(|entry| (entry.id.is_none(), Reverse(entry.id.as_ref().and(entry.split))))
     });
-    for (format, part) in sheets {
+    let mut whole = Sheet::default();
+    for (format, sheet) in sheets {
         if !origin.formats.contains(&format) {
             origin.formats.push(format);
         }
-        sheet.append(part);
+        whole.append(sheet);
     }
-    check_boxes(sheet.entries.iter().map(|entry| entry.shapes.len()).sum())
-        .map_err(|cause| Error::file(path, cause))?;
-    origin.files.extend(
-        sheet.entries.iter().map(|entry| &entry.source).chain(configs.iter().map(|config| &config.file)).cloned(),
-    );
-    origin.files.sort();
-    origin.files.dedup();
+    whole
+}
 
-    let found: Vec<_> = sheet
-        .entries
-        .par_iter()
-        .map(|entry| entry.file.clone().map_or_else(|| locator.find(entry), |file| Ok(Some(file))))
-        .collect();
-    for (index, (entry, file)) in sheet.entries.iter_mut().zip(found).enumerate() {
+fn find_images(entries: &mut [Entry], locator: &Locator, origin: &mut Origin) -> Result<()> {
+    let found: Vec<_> = entries.par_iter().map(|entry| locator.find(entry)).collect();
+    for (index, (entry, file)) in entries.iter_mut().zip(found).enumerate() {
         entry.file = file?;
         if entry.file.is_none() && entry.embedded {
             let file = origin.scratch()?.join(format!("{index}-{}.jpg", text::stem(&entry.source)));
-            std::fs::write(&file, formats::labelme::embedded_image(&entry.source)?)
-                .map_err(|source| Error::io(&file, source))?;
+            let bytes = formats::labelme::embedded_image(&entry.source)?;
+            std::fs::write(&file, bytes).map_err(|source| Error::io(&file, source))?;
             entry.file = Some(file);
         }
     }
-    if scope.chosen.is_some() && only_listed {
-        let listed: HashSet<_> = listed.iter().map(|file| identity(file)).collect();
-        sheet.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
-    }
-    Ok(Layout { sheet, splits, listed, only_listed, folder })
+    Ok(())
 }

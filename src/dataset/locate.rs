@@ -1,9 +1,12 @@
 //! Finding the image that a label file means.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::paths::{
+    absolute, folder_of, identity, is_image_folder, is_part_of_layout, kinship, parents, reroot, swap_folder,
+};
 use super::sheet::Entry;
 use super::split::Split;
 use super::text::{self, quote};
@@ -43,6 +46,9 @@ impl Locator {
 
     /// The entry's image, if there is one. Two that fit equally well are an error.
     pub fn find(&self, entry: &Entry) -> Result<Option<PathBuf>> {
+        if entry.file.is_some() {
+            return Ok(entry.file.clone());
+        }
         let base = self.images.as_deref().unwrap_or(folder_of(&entry.source));
         for name in entry.names.iter().map(|name| text::path(name)).filter(|name| name.file_name().is_some()) {
             // `--images` outranks a path that leads out of it.
@@ -71,6 +77,7 @@ impl Locator {
         let home = named.map(|folder| absolute(&base.join(folder))).or_else(twin);
         let home = home.filter(|home| index.folders.contains(home));
         let source_at = absolute(source);
+        // The label file and its two nearest folders may name its split.
         let near: PathBuf = source_at.iter().skip(source_at.iter().count().saturating_sub(3)).collect();
         let own = if stem(name) == stem(&source.with_extension("")) { folder_of(&near) } else { &near };
         let split =
@@ -80,6 +87,7 @@ impl Locator {
             None => split.is_none() || candidate.split.is_none() || candidate.split == split,
         });
 
+        // The marks of the right image, the strongest first.
         let rank = |candidate: &Candidate| {
             let path = &candidate.absolute;
             let shared =
@@ -144,74 +152,6 @@ impl Locator {
         }
         index
     }
-}
-
-/// Where `name` leads from `base`. A path from another computer is tried by ever shorter ends.
-pub fn reroot(base: &Path, name: &Path) -> Option<PathBuf> {
-    let parts: Vec<_> = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-    let ends = (0..parts.len().saturating_sub(1)).map(|skip| base.join(PathBuf::from_iter(&parts[skip..])));
-    // A copied dataset's own files come before the originals.
-    let [relative, rooted] = [false, true].map(|rooted| (name.has_root() == rooted).then(|| base.join(name)));
-    relative.into_iter().chain(ends).chain(rooted).find(|path| path.exists())
-}
-
-/// The folder above `root`, and those above that for as long as they are only parts of one dataset's layout.
-pub fn parents(root: &Path) -> Vec<PathBuf> {
-    let root = absolute(root);
-    let mut parents: Vec<PathBuf> = Vec::new();
-    for parent in root.ancestors().skip(1).take(3) {
-        if parents.last().is_some_and(|last| !is_part_of_layout(last)) {
-            break;
-        }
-        parents.push(parent.to_owned());
-    }
-    parents
-}
-
-/// Whether a folder is named for a split or for what it holds, rather than for a dataset.
-pub fn is_part_of_layout(folder: &Path) -> bool {
-    let folder = absolute(folder);
-    let [name, parent] = [&folder, folder_of(&folder)].map(|folder| text::stem(folder).to_lowercase());
-    let holds_labels = |name: &str| ["labels", "annotations", "obj"].contains(&name);
-    is_image_folder(&name) || Split::named(&name).is_some() || holds_labels(&name) || holds_labels(&parent)
-}
-
-fn is_image_folder(name: &str) -> bool {
-    let name = name.to_lowercase();
-    ["image", "img", "photo", "picture", "frames"].iter().any(|word| name.contains(word))
-}
-
-/// `path` with its last folder called `from` renamed.
-pub fn swap_folder(path: &Path, from: &str, to: &str) -> Option<PathBuf> {
-    let folder =
-        path.ancestors().find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(from)))?;
-    Some(folder.with_file_name(to).join(path.strip_prefix(folder).ok()?))
-}
-
-/// The folder that holds `file`.
-pub fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// What all paths to one file have in common.
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// `path` from the root of the file system, without `..` and without following links.
-pub fn absolute(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-        if part != Component::ParentDir || !whole.pop() {
-            whole.push(part);
-        }
-    }
-    whole
-}
-
-/// How many leading parts two paths share.
-pub fn kinship(a: &Path, b: &Path) -> usize {
-    absolute(a).iter().zip(&absolute(b)).take_while(|(a, b)| a == b).count()
 }
 
 /// The names of the folders that hold `file`, innermost first.

@@ -1,7 +1,7 @@
 //! Boxed images, read from the common label formats.
 
-// `layout` finds the label files, `formats` reads each into a `Sheet`, `select` finds the images and keeps the wanted
-// splits, `place` puts each image's boxes in its upright pixels, and `assemble` makes one dataset of them.
+// `layout` has `formats` read the files of a `scope` into a `Sheet`, and `locate` find the images. `select` keeps the
+// wanted splits, `place` puts each image's boxes in its upright pixels, and `assemble` makes a dataset of them.
 
 mod archive;
 mod assemble;
@@ -12,7 +12,9 @@ mod formats;
 mod layout;
 mod locate;
 mod outline;
+mod paths;
 mod place;
+mod scope;
 mod select;
 mod sheet;
 mod split;

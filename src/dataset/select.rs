@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Purpose;
 use super::layout::Layout;
-use super::locate::{absolute, folder_of, identity};
+use super::paths::{absolute, folder_of, identity};
 use super::sheet::{Entry, Neighbours, Parsed};
 use super::split::Split;
 use crate::{Result, images};

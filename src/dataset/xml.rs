@@ -31,6 +31,8 @@ impl Node {
         reader.config_mut().expand_empty_elements = true;
         Self::root(&mut reader).map_err(|cause| {
             let before = text.bytes().take(reader.buffer_position() as usize);
+            // A cause may quote the file, line breaks and all.
+            let cause = cause.to_string().replace(char::is_control, " ");
             format!("line {}: {cause}", 1 + before.filter(|&byte| byte == b'\n').count())
         })
     }

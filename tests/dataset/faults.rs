@@ -73,6 +73,7 @@ fn what_is_ambiguous_or_damaged_is_refused_by_name_and_cause() {
         ("a.csv", format!("{TITLES}a.png,cat,1,NaN,9,9"), "\"NaN\" is not a number"),
         ("a.csv", "a.png,cat,1,1,9,9".into(), "filename, class, xmin"),
         ("a.csv", "file,species,xmin,ymin,xmax,ymax\na.png,cat,1,1,9,9".into(), "rename \"species\""),
+        ("a.xml", "<annotation name='&\napos;'/>".into(), "unrecognized entity"),
         ("a.xml", "<annotation><object>".into(), "ends inside <object>"),
         ("a.json", coco[..coco.len() - 9].into(), "EOF"),
         ("a.json", coco.replace("\"category_id\": 0", "\"category_id\": 3"), "category_id \"3\""),

@@ -57,7 +57,8 @@ proptest! {
     fn every_format_and_its_export_give_back_what_was_written(writer in select(&WRITERS[..]), objects in objects()) {
         let folder = Folder::with(&["a.png"]);
         write_all(&folder, "", &writer("a.png", &objects));
-        let mut expected: Vec<_> = objects.iter().map(|(class, [x, y, w, h])| format!("a {class} {x} {y} {w} {h}")).collect();
+        let line = |(class, [x, y, w, h]): &Object| format!("a {class} {x} {y} {w} {h}");
+        let mut expected: Vec<_> = objects.iter().map(line).collect();
         expected.sort();
         prop_assert_eq!(&folder.clean(""), &expected);
         folder.open("").export_coco(folder.path("export.json")).unwrap();
@@ -82,7 +83,10 @@ proptest! {
                 prop_assert!(label.class < dataset.classes.len() && label.rect.area() > 0.0);
                 prop_assert!(label.rect.edges().iter().all(|edge| edge.is_finite()));
             },
-            Err(error) => prop_assert!(error.to_string().contains("/set") && !error.to_string().contains('\n'), "{error}"),
+            Err(error) => {
+                let message = error.to_string();
+                prop_assert!(message.contains("/set") && !message.contains('\n'), "{message}");
+            }
         }
     }
 }

@@ -81,7 +81,8 @@ pub fn cvat(image: &str, objects: &[Object]) -> Vec<(String, String)> {
 }
 
 pub fn labelme(image: &str, objects: &[Object]) -> Vec<(String, String)> {
-    let shape = |(class, [x, y, w, h]): &Object| json!({"label": class, "shape_type": "rectangle", "points": [[x, y], [x + w, y + h]]});
+    let points = |[x, y, w, h]: [u32; 4]| [[x, y], [x + w, y + h]];
+    let shape = |(class, rect): &Object| json!({"label": class, "shape_type": "rectangle", "points": points(*rect)});
     let shapes: Value = objects.iter().map(shape).collect();
     let file = json!({"imagePath": image, "imageWidth": WIDTH, "imageHeight": HEIGHT, "shapes": shapes});
     pretty(&sidecar(image, "json"), &file)

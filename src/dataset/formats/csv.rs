@@ -5,8 +5,8 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use crate::dataset::locate::folder_of;
 use crate::dataset::outline;
+use crate::dataset::paths::folder_of;
 use crate::dataset::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED, check_boxes};
 use crate::dataset::split::Split;
 use crate::dataset::text::{self, flag, number, quote};

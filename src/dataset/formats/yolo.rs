@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::dataset::config::Config;
-use crate::dataset::locate::{Locator, folder_of, identity, kinship, swap_folder};
+use crate::dataset::locate::Locator;
+use crate::dataset::paths::{folder_of, identity, kinship, swap_folder};
 use crate::dataset::sheet::{Entry, FRACTIONS, Neighbours, Parsed, Shape, Sheet, check_boxes};
 use crate::dataset::text::{self, lines, number, quote};
 use crate::dataset::{MAX_CLASSES, outline};
@@ -31,7 +32,8 @@ pub fn read(texts: &[PathBuf], listed: &[PathBuf], configs: &[Config], locator: 
         }
         let mut entry =
             Entry { frame: FRACTIONS, neighbours: Neighbours::Background, ..Entry::new(file, text::stem(file)) };
-        entry.file = if image.is_some() { image.clone() } else { locator.find(&entry)? };
+        entry.file.clone_from(image);
+        entry.file = locator.find(&entry)?;
         if entry.file.is_none() && !with_rows {
             return Ok(None);
         }

@@ -1,0 +1,74 @@
+//! Which files a path stands for.
+
+use std::path::{Path, PathBuf};
+
+use super::config::{self, Config};
+use super::locate::{Locator, MAX_DEPTH};
+use super::paths::{absolute, folder_of, is_part_of_layout, parents};
+use super::text::extension;
+use crate::{Error, Result, images};
+
+/// The files to read.
+pub struct Scope {
+    pub root: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// A list, or a file of class names and lists, that was asked for by name.
+    pub chosen: Option<PathBuf>,
+}
+
+impl Scope {
+    pub fn of(path: &Path) -> Result<Self> {
+        if path.metadata().map_err(|source| Error::io(path, source))?.is_dir() {
+            let files = images::walk(path, MAX_DEPTH).collect::<Result<_>>()?;
+            return Ok(Self { root: path.to_owned(), files, chosen: None });
+        }
+        let (folder, kind) = (folder_of(path), extension(path));
+        let is_list = kind == "txt" && config::is_list(path)?;
+        if !is_list && !["yaml", "yml", "data", "names"].contains(&kind.as_str()) {
+            return Ok(Self { root: folder.to_owned(), files: vec![path.to_owned()], chosen: None });
+        }
+        let image_sets =
+            absolute(folder).ancestors().take(2).find(|above| above.ends_with("ImageSets")).map(Path::to_owned);
+        let (root, kind) = image_sets.as_deref().map_or((folder, "txt"), |sets| (folder_of(sets), "xml"));
+        let is_wanted = |file: &PathBuf| {
+            extension(file) == kind || (is_list && ["yaml", "yml", "names"].contains(&extension(file).as_str()))
+        };
+        let files = images::walk(root, MAX_DEPTH).flatten().filter(is_wanted).collect();
+        Ok(Self { root: root.to_owned(), files, chosen: Some(path.to_owned()) })
+    }
+
+    /// The files that say which images the data has, and those around them that only add class names and splits, as
+    /// `data.yaml` does for `train/labels`.
+    pub fn configs(&self, whole_folder: bool, locator: &Locator) -> Result<(Vec<Config>, Vec<Config>)> {
+        let read = |files: &[PathBuf]| {
+            files.iter().filter_map(|file| Config::read(file, locator).transpose()).collect::<Result<Vec<_>>>()
+        };
+        let has_texts = self.files.iter().any(|file| extension(file) == "txt");
+        let mut around = if is_part_of_layout(&self.root) { parents(&self.root) } else { Vec::new() };
+        around.extend(around.first().map(|parent| parent.join("ImageSets/Main")));
+        around.extend((!whole_folder).then(|| self.root.clone()));
+        around.retain(|_| whole_folder || has_texts);
+        let around: Vec<_> = around.iter().flat_map(|folder| images::walk(folder, 1).flatten()).collect();
+
+        let Some(chosen) = &self.chosen else { return Ok((read(&self.files)?, read(&around)?)) };
+        let own = if extension(chosen) == "txt" {
+            vec![Config::read_list(chosen, locator)?]
+        } else {
+            read(std::slice::from_ref(chosen))?
+        };
+        match own.first() {
+            None => Err(Error::file(chosen, "has no names of classes")),
+            Some(config) if extension(chosen) == "txt" && config.listed.is_empty() => {
+                Err(Error::file(chosen, "found none of its images; --images names their folder"))
+            }
+            Some(config) if !config.names.is_empty() && !config.listed.is_empty() => Ok((own, Vec::new())),
+            Some(config) => {
+                // What the chosen file says is not for the others to say.
+                let mut others = read(&[&self.files[..], &around].concat())?;
+                others.iter_mut().filter(|_| !config.names.is_empty()).for_each(|other| other.names.clear());
+                others.iter_mut().filter(|_| !config.listed.is_empty()).for_each(|other| other.listed.clear());
+                Ok((own, others))
+            }
+        }
+    }
+}
