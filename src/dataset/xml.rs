@@ -31,8 +31,9 @@ impl Node {
         reader.config_mut().expand_empty_elements = true;
         Self::root(&mut reader).map_err(|cause| {
             let before = text.bytes().take(reader.buffer_position() as usize);
-            // A cause may quote the file, line breaks and all.
-            let cause = cause.to_string().replace(char::is_control, " ");
+            // The innermost error says most, and may quote the file, line breaks and all.
+            let chain = std::iter::successors(Some(&*cause), |cause| cause.source());
+            let cause = chain.last().unwrap_or(&*cause).to_string().replace(char::is_control, " ");
             format!("line {}: {cause}", 1 + before.filter(|&byte| byte == b'\n').count())
         })
     }
