@@ -20,6 +20,7 @@ pub mod dataset;
 mod detect;
 mod error;
 pub mod eval;
+pub mod explain;
 pub mod export;
 mod features;
 pub mod files;

@@ -6,6 +6,7 @@ mod dataset;
 mod detect;
 mod devices;
 mod eval;
+mod explain;
 mod inspect;
 mod options;
 mod train;
@@ -52,6 +53,8 @@ enum Command {
     Bench(bench::Args),
     /// Show what is read from a set of labels, or export it as COCO JSON
     Dataset(dataset::Args),
+    /// Show why each box in an image was found
+    Explain(explain::Args),
     /// Describe a model
     Inspect(inspect::Args),
     /// List the graphics adapters, and which one `auto` picks
@@ -69,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => eval::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Dataset(args) => dataset::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Completions(args) => completions::run(args),

@@ -125,6 +125,17 @@ impl Detector {
         })
     }
 
+    /// The names of the classes that it reports.
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.engine
+            .model
+            .classes()
+            .iter()
+            .zip(&self.wanted)
+            .filter(|(_, wanted)| **wanted)
+            .map(|(name, _)| name.as_str())
+    }
+
     /// The least score that is reported.
     pub fn threshold(&self) -> f32 {
         self.threshold

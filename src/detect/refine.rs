@@ -4,7 +4,7 @@ use super::hypothesis::Hypothesis;
 use crate::Rect;
 use crate::features::Level;
 use crate::features::window::Window;
-use crate::model::head::ONE;
+use crate::model::head::{Head, ONE};
 use crate::model::{MAX_CLASSES, Parts};
 
 /// The most classes that one box is reported under.
@@ -26,29 +26,41 @@ pub(crate) struct Candidate {
 impl Candidate {
     #[inline(always)]
     pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, window: &Window) -> Self {
-        let rect = hypothesis.rect(level);
-        let (edges, moves) = (rect.edges(), model.heads.refine.edge_moves(window));
-        let moved = [0, 1, 2, 3].map(|edge| edges[edge] + moves[edge] as f32 / ONE as f32 * [rect.w, rect.h][edge % 2]);
-        let log_odds = if model.heads.keep_above.is_empty() {
+        let (rect, heads) = (hypothesis.rect(level), &model.heads);
+        let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(window));
+        for (index, edge) in edges.iter_mut().enumerate() {
+            *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
+        }
+        let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
             hypothesis.verdict as f32 / ONE as f32
         };
+        let mut logits = [0.0; MAX_CLASSES];
+        let logits = &mut logits[..heads.name.outputs];
+        for (logit, template) in logits.iter_mut().zip(&heads.class_templates) {
+            *logit = template.apply(window).clamp(-30.0, 30.0);
+        }
+        if !heads.class_templates.is_empty() {
+            log_odds += knob!("second", 0.4) * (logits.iter().map(|logit| logit.exp()).sum::<f32>().ln() - log_odds);
+        }
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
-        Self { level, hypothesis, rect: Rect::from_edges(moved), log_odds, guesses: name(model, window) }
+        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses: name(&heads.name, window, logits) }
     }
 }
 
 #[inline(always)]
-fn name(model: &Parts, window: &Window) -> [(u8, f32); GUESSES] {
-    let head = &model.heads.name;
-    let mut logits = [0; MAX_CLASSES];
-    let logits = &mut logits[..head.outputs];
-    head.add(0..head.trees.len(), window, logits);
-    let top = logits.iter().copied().max().unwrap_or(0);
+fn name(head: &Head, window: &Window, logits: &mut [f32]) -> [(u8, f32); GUESSES] {
+    let mut sums = [0; MAX_CLASSES];
+    head.add(0..head.trees.len(), window, &mut sums[..head.outputs]);
+    logits
+        .iter_mut()
+        .zip(sums)
+        .for_each(|(logit, sum)| *logit = *logit * knob!("lname", 1.0) + sum as f32 / ONE as f32);
+    let top = logits.iter().copied().fold(f32::MIN, f32::max);
     let (mut guesses, mut total) = ([(0, 0.0); GUESSES], 0.0);
     for (class, &logit) in logits.iter().enumerate() {
-        let odds = ((logit - top) as f32 / ONE as f32).exp();
+        let odds = (logit - top).exp();
         total += odds;
         if let Some(rank) = guesses.iter().position(|&(_, other)| odds > other) {
             guesses[rank..].rotate_right(1);

@@ -27,6 +27,8 @@ pub(crate) struct Suppressor {
     /// Each candidate's centre and index, from left to right.
     by_x: Vec<(f32, u32)>,
     merged: Vec<bool>,
+    /// How much each candidate loses for overlapping a better detection.
+    penalty: Vec<f32>,
     classes: Vec<f32>,
     detections: Vec<Merged>,
 }
@@ -41,6 +43,8 @@ impl Suppressor {
         self.by_x.clear();
         self.by_x.extend((0..).zip(candidates.iter()).map(|(index, candidate)| (candidate.rect.centre()[0], index)));
         self.by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.penalty.clear();
+        self.penalty.resize(candidates.len(), 0.0);
         self.merged.clear();
         self.merged.resize(candidates.len(), false);
         self.classes.resize(model.classes.len(), 0.0);
@@ -55,6 +59,14 @@ impl Suppressor {
             for &(_, other) in self.by_x[first..].iter().take_while(|&&(centre, _)| centre <= x + leader.rect.w) {
                 let (member, merged) = (&candidates[other as usize], &mut self.merged[other as usize]);
                 let overlap = if *merged { 0.0 } else { leader.rect.iou(&member.rect) };
+                if !*merged && overlap <= knob!("nms", SAME_OBJECT) && overlap > knob!("nestiou", 0.1) {
+                    let nested =
+                        leader.rect.intersection(&member.rect).area() / leader.rect.area().min(member.rect.area());
+                    let loss = knob!("nest", 2.0)
+                        * sigmoid(leader.log_odds + 1.0)
+                        * ((nested - knob!("nestlo", 0.5)) / (0.9 - knob!("nestlo", 0.5))).clamp(0.0, 1.0);
+                    self.penalty[other as usize] = self.penalty[other as usize].max(loss);
+                }
                 *merged |= overlap > knob!("nms", SAME_OBJECT);
                 if overlap > knob!("avg", SAME_BOX) {
                     let weight = sigmoid(member.log_odds).max(1e-6);
@@ -72,7 +84,7 @@ impl Suppressor {
             if total == 0.0 || rect.area() <= 0.0 {
                 continue;
             }
-            let object = leader.log_odds + knob!("support", 1.0) * support.ln();
+            let object = leader.log_odds - self.penalty[index] + knob!("support", 1.0) * support.ln();
             for rank in 0..GUESSES.min(self.classes.len()) {
                 let class = (0..self.classes.len()).rev().max_by(|&a, &b| self.classes[a].total_cmp(&self.classes[b]));
                 let class = class.expect("a model has a class");

@@ -8,6 +8,7 @@ pub(crate) mod head;
 pub(crate) mod random;
 mod split;
 mod summary;
+pub(crate) mod template;
 
 use std::path::Path;
 use std::sync::Arc;

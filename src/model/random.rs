@@ -75,6 +75,7 @@ pub(crate) fn model(seed: u64) -> Model {
             keep_above: vec![-ONE / 2, -ONE / 4],
             refine: head(rng, 8, 4, 100),
             name: head(rng, 8, 3, 2000),
+            ..Heads::empty(3)
         },
         calibration: Calibration::NONE,
         threshold: 0.5,

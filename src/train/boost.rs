@@ -55,11 +55,19 @@ pub(super) struct Booster<'a, L> {
 }
 
 impl<'a, L: Loss> Booster<'a, L> {
-    /// Fits `width` outputs on `rows`, each of which comes with the value that its outputs start from.
-    pub fn new(windows: &'a Windows, rows: &[(u32, f32)], width: usize, loss: L, recipe: Recipe) -> Self {
-        let task = |rows: &[(u32, f32)]| Task {
-            rows: rows.iter().map(|&(row, _)| row).collect(),
-            outputs: rows.iter().flat_map(|&(_, start)| std::iter::repeat_n(start, width)).collect(),
+    /// Fits `width` outputs on `rows`. `start` gives the value that a row's output starts from.
+    pub fn new(
+        windows: &'a Windows,
+        rows: &[u32],
+        width: usize,
+        start: impl Fn(u32, usize) -> f32,
+        loss: L,
+        recipe: Recipe,
+    ) -> Self {
+        let start = &start;
+        let task = |rows: &[u32]| Task {
+            rows: rows.to_vec(),
+            outputs: rows.iter().flat_map(|&row| (0..width).map(move |output| start(row, output))).collect(),
             descent: vec![0.0; rows.len() * width],
             curvature: vec![0.0; rows.len() * width],
             importance: vec![0.0; rows.len()],

@@ -2,12 +2,12 @@
 
 use super::boost::{Booster, Recipe};
 use super::examples::{Examples, Quota, Truth};
-use super::losses::{Class, Edges, Presence};
+use super::losses::{Class, ClassOrNone, Edges, Presence};
 use super::patches::Patches;
 use super::progress::Meter;
 use super::random::Seed;
 use super::scene::Director;
-use super::{floor, forest};
+use super::{floor, forest, templates};
 use crate::model::head::{ABREAST, BLOCK, LEAVES, ONE};
 use crate::model::{Parts, log_odds};
 use crate::{Error, Result};
@@ -62,9 +62,9 @@ impl Fit<'_> {
         Ok(())
     }
 
-    /// The examples that `start` gives a starting output.
-    fn rows(&self, start: impl Fn(&Truth) -> Option<f32>) -> Vec<(u32, f32)> {
-        (0..).zip(&self.examples.truths).filter_map(|(row, truth)| Some((row, start(truth)?))).collect()
+    /// The examples that overlap an object by at least this much.
+    fn rows(&self, overlap: f32) -> Vec<u32> {
+        (0..).zip(&self.examples.truths).filter(|(_, truth)| truth.overlap >= overlap).map(|(row, _)| row).collect()
     }
 
     fn forest(&mut self, meter: Meter) -> Result<()> {
@@ -98,8 +98,8 @@ impl Fit<'_> {
             meter.part("learning boxes", 0.5),
         )?;
         let loss = Edges { truths: &self.examples.truths, knee: knob!("rknee", 0.1) };
-        let recipe = self.recipe(knob!("rrate", 0.15), knob!("rprior", 20.0));
-        let mut booster = Booster::new(&self.examples.windows, &self.rows(|_| Some(0.0)), 4, loss, recipe);
+        let recipe = self.recipe(knob!("rrate", 0.25), knob!("rprior", 20.0));
+        let mut booster = Booster::new(&self.examples.windows, &self.rows(0.0), 4, |_, _| 0.0, loss, recipe);
         booster.extend(
             &mut self.model.heads.regress,
             trees,
@@ -117,10 +117,10 @@ impl Fit<'_> {
         let part = |share| meter.part("learning to verify", share);
         if early > 0 {
             self.collect("easy", knob!("escenes", 500.0), [12.0, 24.0], part(0.1))?;
-            self.verify_blocks(early, knob!("erate", 0.15), part(0.1))?;
+            self.verify_blocks(early, knob!("erate", 0.3), part(0.1))?;
         }
         self.collect("hard", knob!("hscenes", 2500.0), [knob!("hnear", 14.0), knob!("hfar", 14.0)], part(0.4))?;
-        self.verify_blocks(blocks - early, knob!("vrate", 0.08), part(0.4))
+        self.verify_blocks(blocks - early, knob!("vrate", 0.15), part(0.4))
     }
 
     fn verify_blocks(&mut self, blocks: usize, rate: f32, meter: Meter) -> Result<()> {
@@ -128,11 +128,19 @@ impl Fit<'_> {
         let sum = |of: fn(&Truth) -> f32| truths.iter().map(|truth| truth.weight * of(truth)).sum::<f32>() + 1.0;
         let is_first = self.model.heads.verify.trees.is_empty();
         let bias = if is_first { log_odds(sum(Presence::label) / (sum(|_| 1.0) + 1.0)).clamp(-4.0, 4.0) } else { 0.0 };
-        let mut rows = self.rows(|truth| Some(truth.verdict + bias));
+        let (mut rows, mut verdicts) =
+            (self.rows(0.0), Vec::from_iter(truths.iter().map(|truth| truth.verdict + bias)));
         let heads = &mut self.model.heads;
         for _ in 0..blocks {
             let mut rng = self.seed.of("verifier").nth(heads.keep_above.len()).rng();
-            let mut booster = Booster::new(&self.examples.windows, &rows, 1, Presence(truths), recipe);
+            let mut booster = Booster::new(
+                &self.examples.windows,
+                &rows,
+                1,
+                |row, _| verdicts[row as usize],
+                Presence(truths),
+                recipe,
+            );
             booster.extend(
                 &mut heads.verify,
                 BLOCK,
@@ -140,7 +148,8 @@ impl Fit<'_> {
                 meter.part("learning to verify", 1.0 / blocks as f32),
             )?;
             heads.keep_above.push((knob!("hopeless", HOPELESS) * ONE as f32) as i32);
-            rows = booster.rows().filter(|&(_, verdict)| verdict > knob!("hopeless", HOPELESS) - 1.5).collect();
+            booster.rows().for_each(|(row, verdict)| verdicts[row as usize] = verdict);
+            rows.retain(|&row| verdicts[row as usize] > knob!("hopeless", HOPELESS) - 1.0);
         }
         for value in heads.verify.values.iter_mut().take(LEAVES) {
             *value += (bias * ONE as f32) as i16;
@@ -152,21 +161,36 @@ impl Fit<'_> {
     fn last_heads(&mut self, meter: Meter) -> Result<()> {
         let (settings, classes) = (self.director.settings, self.model.classes.len());
         let Examples { windows, truths } = &self.examples;
-        let rows = self.rows(|truth| (truth.overlap >= knob!("fnear", 0.45)).then_some(0.0));
-        let (edges, mut rng) = (Edges { truths, knee: knob!("fknee", 0.04) }, self.seed.of("last heads").rng());
-        let mut booster =
-            Booster::new(windows, &rows, 4, edges, self.recipe(knob!("frate", 0.08), knob!("fprior", 20.0)));
-        let trees = settings.refine_trees.next_multiple_of(ABREAST);
+        let (rows, all) = (self.rows(knob!("fnear", 0.45)), self.rows(0.0));
+        let (heads, seed) = (&mut self.model.heads, self.seed.of("last heads"));
+        let edges = Edges { truths, knee: knob!("fknee", 0.04) };
+        heads.class_templates = templates::fit(
+            windows,
+            &all,
+            classes,
+            &ClassOrNone(truths),
+            (knob!("lcrate", 6.0), knob!("lcpasses", 3.0) as usize),
+            seed.of("classes"),
+        );
+        trace!("templates");
+        let mut booster = Booster::new(
+            windows,
+            &rows,
+            4,
+            |_, _| 0.0,
+            edges,
+            self.recipe(knob!("frate", 0.15), knob!("fprior", 20.0)),
+        );
+        let (trees, mut rng) = (settings.refine_trees.next_multiple_of(ABREAST), seed.rng());
         booster.extend(&mut self.model.heads.refine, trees, &mut rng, meter.part("learning to refine", 0.5))?;
         trace!("refine");
         if classes > 1 {
-            let mut booster = Booster::new(
-                windows,
-                &rows,
-                classes,
-                Class(truths),
-                self.recipe(knob!("nrate", 0.15), knob!("nprior", 3.0)),
-            );
+            let starts = windows.apply(&self.model.heads.class_templates);
+            let start = |row: u32, output: usize| {
+                knob!("lname", 1.0) * starts.get(row as usize * classes + output).copied().unwrap_or(0.0)
+            };
+            let recipe = self.recipe(knob!("nrate", 0.25), knob!("nprior", 3.0));
+            let mut booster = Booster::new(windows, &rows, classes, start, Class(truths), recipe);
             let trees = settings.name_trees.next_multiple_of(ABREAST);
             booster.extend(&mut self.model.heads.name, trees, &mut rng, meter.part("learning to name", 0.5))?;
             trace!("name");

@@ -70,3 +70,19 @@ impl Loss for Class<'_> {
         descent[class] += 1.0;
     }
 }
+
+/// Log loss of a softmax over the classes and the background, whose logit is zero.
+pub(super) struct ClassOrNone<'a>(pub &'a [Truth]);
+
+impl Loss for ClassOrNone<'_> {
+    #[inline(always)]
+    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], _: &mut [f32]) {
+        let truth = &self.0[row as usize];
+        for (odds, &output) in descent.iter_mut().zip(outputs) {
+            *odds = exp(output);
+        }
+        let share = 1.0 / (1.0 + descent.iter().sum::<f32>());
+        descent.iter_mut().for_each(|descent| *descent *= -share);
+        descent[truth.class] += Presence::label(truth);
+    }
+}

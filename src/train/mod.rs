@@ -1,9 +1,11 @@
 //! Learning a model from boxed images.
 
 mod boost;
+mod calibrate;
 mod examples;
 mod fit;
 mod floor;
+mod folds;
 mod forest;
 mod grower;
 mod histogram;
@@ -17,6 +19,10 @@ mod scene;
 mod settings;
 mod sources;
 mod survey;
+mod symmetry;
+mod templates;
+mod unlabelled;
+mod validate;
 mod warp;
 mod windows;
 
@@ -28,11 +34,16 @@ use self::progress::Meter;
 pub use self::progress::Progress;
 use self::random::Seed;
 use self::scene::{Director, Symmetry};
-use self::settings::Choice;
+
 pub use self::settings::Settings;
-use crate::eval::Scores;
+use crate::dataset::Label;
+use crate::eval::{ClassScores, Scores};
 use crate::model::{MAX_CLASSES, check};
 use crate::{Dataset, Error, Model, Result};
+
+/// A class with a lower AP50, or fewer boxes, gets a warning.
+const POOR: f32 = 0.5;
+const FEW: usize = 5;
 
 /// What training gives.
 #[derive(Debug)]
@@ -58,7 +69,12 @@ pub fn train_with(
     listener: impl Fn(Progress) -> ControlFlow<()> + Sync,
 ) -> Result<Trained> {
     let done = AtomicU32::new(0);
-    let (meter, seed) = (Meter::new(&listener, &done), Seed(settings.seed));
+    // Inside the pool, the many short parallel loops don't each have to wake it.
+    rayon::scope(|_| run(dataset, settings, Meter::new(&listener, &done)))
+}
+
+fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> {
+    let seed = Seed(settings.seed);
     let labels: Vec<_> =
         dataset.images.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).copied().collect();
     if labels.is_empty() {
@@ -75,9 +91,45 @@ pub fn train_with(
     let sources =
         sources::load(dataset, &layout, seed.of("sources"), meter.part("reading images", 0.05), &mut warnings)?;
     trace!("loaded {:?}", layout.blank.spec);
-    let symmetry = Symmetry { flip: settings.flip != Choice::Never, turn: settings.turn == Choice::Always };
-    let director = Director::new(&sources.iter().collect::<Vec<_>>(), &layout, settings, symmetry)?;
-    let parts = rayon::scope(|_| fit::fit(&director, settings.effort, seed, meter.part("", 0.95)))?;
-    check::all(&parts).map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
-    Ok(Trained { model: Model::new(parts), validation: None, warnings })
+    let mut director = Director::new(sources.iter().collect(), &layout, settings, Symmetry::default())?;
+    director.symmetry = symmetry::find(&director, seed.of("symmetry"));
+
+    let checking = meter.part("checking images with no boxes", 0.05);
+    let unlabelled = unlabelled::find(dataset, &director, seed.of("unlabelled"), checking)?;
+    for &image in &unlabelled {
+        let path = dataset.images[image].path.display();
+        warnings.push(format!("{path}: has no boxes but looks full of objects; left out"));
+    }
+    let director = director.of(sources.iter().filter(|source| !unlabelled.contains(&source.image)).collect())?;
+    trace!("unlabelled {}", unlabelled.len());
+
+    let mut model = fit::fit(&director, settings.effort, seed, meter.part("training", 0.65))?;
+    check::all(&model).map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
+    model.calibration = calibrate::USUAL;
+    let mut validation = None;
+    if settings.validate {
+        let results = validate::held_out(dataset, &director, seed.of("validation"), meter.part("validating", 0.25))?;
+        validation = (!results.is_empty()).then(|| calibrate::apply(&mut model, results));
+        warnings.extend(doubts(dataset, &labels, validation.as_ref()));
+    }
+    Ok(Trained { model: Model::new(model), validation, warnings })
+}
+
+/// Says which classes cannot be relied on.
+fn doubts(dataset: &Dataset, labels: &[Label], validation: Option<&Scores>) -> Vec<String> {
+    let Some(validation) = validation else {
+        return vec!["too few different images to validate on, so scores are not calibrated; add more".into()];
+    };
+    let doubt = |(index, class): (usize, &ClassScores)| {
+        let (name, boxes) = (&dataset.classes[index].name, labels.iter().filter(|label| label.class == index).count());
+        match class.figures.ap50 {
+            _ if boxes == 0 => None,
+            ap50 if ap50 < POOR => {
+                Some(format!("class {name:?} is too poor to use: AP50 {ap50:.2}; add to its {boxes} boxes"))
+            }
+            _ if boxes < FEW => Some(format!("class {name:?} has too few boxes to rely on: {boxes}")),
+            _ => None,
+        }
+    };
+    validation.classes.iter().enumerate().filter_map(doubt).collect()
 }

@@ -23,11 +23,18 @@ pub(super) struct Scene {
     pub labels: Vec<Label>,
     /// Regions that the labels said to ignore, with whatever is in them.
     pub crowds: Vec<Rect>,
+    /// Its pixels to one of the original image's, or a guess.
+    pub zoom: f32,
 }
 
 impl Scene {
     fn new([w, h]: [f32; 2]) -> Self {
-        Self { image: RgbImage::new(w.max(1.0) as u32, h.max(1.0) as u32), labels: Vec::new(), crowds: Vec::new() }
+        Self {
+            image: RgbImage::new(w.max(1.0) as u32, h.max(1.0) as u32),
+            labels: Vec::new(),
+            crowds: Vec::new(),
+            zoom: 1.0,
+        }
     }
 
     fn bounds(&self) -> Rect {
@@ -74,16 +81,22 @@ pub(super) struct Symmetry {
 pub(super) struct Director<'a> {
     pub layout: &'a Layout,
     pub settings: &'a Settings,
-    symmetry: Symmetry,
+    pub symmetry: Symmetry,
+    pub sources: Vec<&'a Source>,
     /// The objects of each class that has any, with their sources.
     pub objects: Vec<Vec<(&'a Source, Label)>>,
     backdrops: Vec<&'a Source>,
 }
 
 impl<'a> Director<'a> {
-    pub fn new(sources: &[&'a Source], layout: &'a Layout, settings: &'a Settings, symmetry: Symmetry) -> Result<Self> {
+    pub fn new(
+        sources: Vec<&'a Source>,
+        layout: &'a Layout,
+        settings: &'a Settings,
+        symmetry: Symmetry,
+    ) -> Result<Self> {
         let mut objects = vec![Vec::new(); layout.blank.classes.len()];
-        for &source in sources {
+        for &source in &sources {
             let zoom = if source.scale < 1.0 { 1.5 } else { MAX_ZOOM };
             for label in source.labels.iter().filter(|label| !label.ignore && label.rect.size() * zoom >= layout.unit())
             {
@@ -105,7 +118,12 @@ impl<'a> Director<'a> {
                     .into(),
             ));
         }
-        Ok(Self { layout, settings, symmetry, objects, backdrops })
+        Ok(Self { layout, settings, symmetry, sources, objects, backdrops })
+    }
+
+    /// A director like this one for other sources.
+    pub fn of(&self, sources: Vec<&'a Source>) -> Result<Self> {
+        Self::new(sources, self.layout, self.settings, self.symmetry)
     }
 
     pub fn scene(&self, rng: &mut Rng) -> Scene {
@@ -120,6 +138,11 @@ impl<'a> Director<'a> {
                 self.view(rng, source, zoom, Some(label.rect))
             }
         };
+        for rect in Vec::from_iter(scene.objects().map(|label| label.rect)) {
+            if rng.random::<f32>() < knob!("occlude", 0.0) {
+                self.occlude(rng, &mut scene, rect);
+            }
+        }
         let (tone, tint) = (knob!("tone", 0.4), knob!("tint", 0.06));
         let (gamma, gain) = (octaves(rng, -tone, tone), octaves(rng, -tone, tone / 2.0));
         let gains = [(); 3].map(|()| gain * octaves(rng, -tint, tint));
@@ -174,6 +197,7 @@ impl<'a> Director<'a> {
         }
         let mut scene = Scene::new(size);
         scene.draw(scene.bounds(), source, &placement, None);
+        scene.zoom = zoom * source.scale * octaves(rng, -0.1, 0.1);
         scene
     }
 
@@ -191,7 +215,7 @@ impl<'a> Director<'a> {
         if room >= self.side() * if fill { 0.75 } else { 0.4 } {
             return self.view(rng, source, zoom, None);
         }
-        let mut scene = Scene::new([self.side(); 2]);
+        let mut scene = Scene { zoom: zoom * source.scale, ..Scene::new([self.side(); 2]) };
         let mut y = 0.0;
         while y < self.side() {
             let (mut x, mut lowest) = (0.0, f32::INFINITY);
@@ -215,6 +239,7 @@ impl<'a> Director<'a> {
     fn collage(&self, rng: &mut Rng, source: &Source, label: Label) -> Scene {
         let mut scene = self.backdrop(rng, true);
         let size = self.zoom(rng, label.rect) * label.rect.size();
+        scene.zoom = size / label.rect.size() * source.scale * octaves(rng, -1.5, 1.5);
         for _ in 0..knob!("decoys", 2.0) as usize {
             let decoy = *self.backdrops.choose(rng).expect("there is a backdrop");
             let bounds = decoy.bounds();
@@ -231,6 +256,25 @@ impl<'a> Director<'a> {
             last = self.paste(rng, &mut scene, source, label.rect, size, beside);
         }
         scene
+    }
+
+    /// Hides a small part of an object behind a piece of some other picture.
+    fn occlude(&self, rng: &mut Rng, scene: &mut Scene, object: Rect) {
+        let source = *self.backdrops.choose(rng).expect("there is a backdrop");
+        let (share, tall) = (rng.random_range(0.05..0.25f32), rng.random::<f32>().powi(2));
+        let (w, h) = (object.w * share.powf(1.0 - 0.6 * tall), 1.2 * object.h * share.powf(0.6 * tall));
+        let to = [object.x + object.w * rng.random::<f32>(), object.y + object.h * rng.random_range(0.3..0.9)];
+        let (from, zoom) =
+            ([source.bounds().w, source.bounds().h].map(|side| side * rng.random::<f32>()), octaves(rng, 0.0, 2.0));
+        let (area, feather) =
+            (Rect::new(to[0] - w / 2.0, to[1] - h / 2.0, w, h), Feather { fade: 0.15, roundness: 0.0 });
+        warp::draw(
+            &mut scene.image,
+            area,
+            source,
+            &Placement { matrix: self.pose(rng, zoom, 0.0), from, to },
+            Some(feather),
+        );
     }
 
     /// Pastes `rect` of a source at `size`, anywhere or else overlapping `beside`, and returns where it landed.

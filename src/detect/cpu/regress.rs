@@ -29,6 +29,9 @@ pub(crate) fn describe<S: Simd>(simd: S, grid: &Grid, hypothesis: &Hypothesis, w
     let log_votes = 8 * octave + ((votes >> (octave - 3)) & 7);
     let facts = [log_votes as u8, (255 * w / (w + h)) as u8, ((w + h) >> 4).min(255) as u8, plane as u8];
     window[FACTS][..4].copy_from_slice(&facts);
+    if knob!("size", 0.0) > 0.0 {
+        window[FACTS][4] = (16.0 * ((w + h) as f32 / 32.0).log2() + grid.scale as f32).clamp(0.0, 255.0) as u8;
+    }
 }
 
 #[inline(always)]

@@ -1,0 +1,72 @@
+//! Deals the images into folds, keeping near-duplicates together.
+
+use image::imageops;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::random::Seed;
+use super::sources::Source;
+use crate::Dataset;
+use crate::dataset::LabelledImage;
+
+const FOLDS: usize = 4;
+const THUMBNAIL: u32 = 12;
+/// Thumbnails that correlate this well may show the same scene.
+const ALIKE: f32 = 0.95;
+
+/// Each fold's images, as indices into the data set. Every fold has boxes; there are none if that leaves under two.
+pub(super) fn deal(dataset: &Dataset, sources: &[&Source], seed: Seed) -> Vec<Vec<usize>> {
+    // An image's last source shows the whole of it.
+    let wholes: Vec<_> = sources.chunk_by(|a, b| a.image == b.image).filter_map(|of_image| of_image.last()).collect();
+    let thumbnails: Vec<_> = wholes.par_iter().map(|source| thumbnail(source)).collect();
+    let twin = |index: usize| {
+        let alike =
+            |&other: &usize| thumbnails[index].iter().zip(&thumbnails[other]).map(|(a, b)| a * b).sum::<f32>() > ALIKE;
+        let image = |index: usize| &dataset.images[wholes[index].image];
+        (0..index).filter(|&other| same_boxes(image(index), image(other))).find(alike)
+    };
+    let twins: Vec<_> = (0..wholes.len()).into_par_iter().map(twin).collect();
+    let (mut groups, mut group_of) = (Vec::<Vec<usize>>::new(), Vec::new());
+    for (source, twin) in wholes.iter().zip(twins) {
+        let group = twin.map_or(groups.len(), |twin| group_of[twin]);
+        groups.resize(groups.len().max(group + 1), Vec::new());
+        groups[group].push(source.image);
+        group_of.push(group);
+    }
+    // Sorting by the rarest class in each spreads every class, and the background, over the folds.
+    let mut boxes = vec![0; dataset.classes.len()];
+    let objects = |image: usize| dataset.images[image].labels.iter().filter(|label| !label.ignore);
+    (0..dataset.images.len()).flat_map(objects).for_each(|label| boxes[label.class] += 1);
+    let rarest = |group: &Vec<usize>| objects(group[0]).map(|label| (boxes[label.class], label.class)).min();
+    groups.shuffle(&mut seed.rng());
+    groups.sort_by_cached_key(rarest);
+    let count = groups.iter().filter_map(rarest).count().min(FOLDS);
+    let fold = |first| groups.iter().skip(first).step_by(count).flatten().copied().collect();
+    (0..count).filter(|_| count > 1).map(fold).collect()
+}
+
+/// Luma, with a mean of zero and a length of one.
+fn thumbnail(source: &Source) -> Vec<f32> {
+    let octave = source
+        .octaves
+        .iter()
+        .rfind(|octave| octave.width().min(octave.height()) >= THUMBNAIL)
+        .unwrap_or(&source.octaves[0]);
+    let small = imageops::grayscale(&imageops::resize(octave, THUMBNAIL, THUMBNAIL, imageops::FilterType::Triangle));
+    let mean = small.iter().map(|&value| f32::from(value)).sum::<f32>() / small.len() as f32;
+    let centred = || small.iter().map(move |&value| f32::from(value) - mean);
+    let length = centred().map(|value| value * value).sum::<f32>().sqrt().max(1.0);
+    centred().map(|value| value / length).collect()
+}
+
+/// Whether two images have about the same boxes, at any size. A fixed camera alone makes no duplicate.
+fn same_boxes(a: &LabelledImage, b: &LabelledImage) -> bool {
+    let (across, down) = (b.width as f32 / a.width as f32, b.height as f32 / a.height as f32);
+    let (fewer, more) = (a.labels.len().min(b.labels.len()), a.labels.len().max(b.labels.len()));
+    let has_twin = |label: &&crate::dataset::Label| {
+        let crate::Rect { x, y, w, h } = label.rect;
+        let rect = crate::Rect::new(x * across, y * down, w * across, h * down);
+        b.labels.iter().any(|other| other.class == label.class && other.rect.iou(&rect) > 0.6)
+    };
+    5 * fewer >= 4 * more && 5 * a.labels.iter().take(10).filter(has_twin).count() >= 4 * a.labels.len().min(10)
+}
