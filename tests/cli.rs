@@ -128,7 +128,7 @@ fn a_bad_source_is_named_and_does_not_stop_the_others() {
     let desk = Desk::new();
     fs::write(desk.path("broken.jpg"), "no picture").unwrap();
     let run = desk.feed("detect gone.jpg - --format counts", "broken.jpg\r\n\nin/face.jpg\r\nin/wall.png");
-    assert_eq!(run.out, "source,frame,time,face\nin/face.jpg,0,,1\nin/wall.png,0,,0\n");
+    assert_eq!(run.out, "source,frame,time,class,count\nin/face.jpg,0,,face,1\nin/wall.png,0,,face,0\n");
     let errors: Vec<_> = run.err.lines().collect();
     assert!(errors[0].starts_with("error: gone.jpg: ") && errors[1].starts_with("error: broken.jpg: "));
     assert_eq!((run.code, errors.len()), (1, 2));
@@ -197,7 +197,7 @@ fn a_second_run_replaces_only_its_own_results() {
     desk.fails("detect gone.jpg --format jsonl -o found.jsonl", "gone.jpg");
     assert_eq!(records(&desk.read("found.jsonl")).len(), 2);
     desk.ok("detect - --format counts -o found.jsonl");
-    assert_eq!(desk.read("found.jsonl"), "source,frame,time,face\n", "no sources must not leave stale results");
+    assert_eq!(desk.read("found.jsonl"), "source,frame,time,class,count\n", "no sources must not leave stale results");
     desk.fails("detect in/wall.png in/wall.boxes.png --save in", "wall.boxes.png: is also an input");
 }
 

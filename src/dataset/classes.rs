@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::assemble::renumber;
 use super::sheet::{Parsed, Sheet};
-use super::text::{fold, quote};
+use super::text::{compose, fold, quote};
 use super::{Class, Id, MAX_CLASSES};
 
 /// The declared classes in their order, then the others by name. Each shape is left with its class's exact name.
 pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
+    let used = sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes).map(|shape| &mut shape.class);
+    used.chain(sheet.classes.iter_mut().map(|(_, name)| name)).for_each(|name| *name = compose(name));
+
     let mut known = HashSet::new();
     let declared = sheet.classes.iter().filter(|(_, name)| !name.trim().is_empty() && known.insert(name.trim()));
     let mut classes: Vec<_> =

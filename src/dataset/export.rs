@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Dataset;
-use super::paths::{absolute, folder_of, identity, kinship};
 use crate::{Error, Result, files};
 
 /// How an export begins, by which a later one knows that it may replace it.
@@ -21,9 +20,8 @@ impl Dataset {
         if files::holds_other_data(path, &[OPENING])? {
             return Err(Error::file(path, "holds something other than an earlier export; choose another output"));
         }
-        let folder = identity(folder_of(path));
         let images = self.images.iter().map(|image| {
-            let name = self.relative(&image.path, &folder).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let name = self.relative(&image.path, path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             json!({"id": image.id, "file_name": name, "width": image.width, "height": image.height})
         });
         let labels = self.images.iter().flat_map(|image| image.labels.iter().map(move |label| (image, label)));
@@ -44,15 +42,11 @@ impl Dataset {
         files::write_atomic(path, (file + "\n").as_bytes())
     }
 
-    fn relative(&self, file: &Path, folder: &Path) -> PathBuf {
+    fn relative(&self, file: &Path, export: &Path) -> PathBuf {
         if let Some(inside) = self.origin.scratch.as_ref().and_then(|scratch| file.strip_prefix(scratch.path()).ok()) {
             return inside.iter().skip(usize::from(inside.iter().count() > 1)).collect();
         }
-        let file = absolute(&identity(folder_of(file)).join(file.file_name().unwrap_or_default()));
-        match kinship(&file, folder) {
-            0 => file,
-            shared => folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect(),
-        }
+        files::path_from(export, file).unwrap_or_else(|_| file.into())
     }
 }
 

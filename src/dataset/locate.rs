@@ -1,6 +1,7 @@
 //! Finding the image that a label file means.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -90,12 +91,13 @@ impl Locator {
         // The marks of the right image, the strongest first.
         let rank = |candidate: &Candidate| {
             let path = &candidate.absolute;
-            let shared =
-                |other: &Path| folders(path).zip(folders(other)).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+            let shared = |other: &Path| {
+                folders(path).zip(folders(other)).take_while(|(a, b)| text::fold(a) == text::fold(b)).count()
+            };
             let is_mask = folders(path)
                 .take(2)
                 .any(|folder| ["mask", "segmentation"].iter().any(|word| folder.to_lowercase().contains(word)));
-            let same_name = path.file_name().zip(name.file_name()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
+            let same_name = folded(path.file_name()) == folded(name.file_name());
             let same_stem = [name.file_stem(), name.file_name()].contains(&path.file_stem());
             let usual = folders(path).take(2).any(|folder| is_image_folder(&folder));
             (
@@ -161,6 +163,9 @@ fn folders(file: &Path) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
 
 /// A file's name in lower case, less an image extension.
 fn stem(file: &Path) -> String {
-    let stem = if images::is_image(file) { file.file_stem() } else { file.file_name() };
-    text::fold(&stem.unwrap_or_default().to_string_lossy())
+    folded(if images::is_image(file) { file.file_stem() } else { file.file_name() })
+}
+
+fn folded(name: Option<&OsStr>) -> String {
+    text::fold(&name.unwrap_or_default().to_string_lossy())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::sheet::Parsed;
 use crate::{Error, Result};
@@ -41,9 +42,14 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// `name` with each accent joined to its letter. Some systems store the two apart.
+pub fn compose(name: &str) -> String {
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
+}
+
 /// What two spellings of one name have in common.
 pub fn fold(name: &str) -> String {
-    name.to_lowercase()
+    compose(&name.to_lowercase())
 }
 
 /// A path as any system writes it.

@@ -28,14 +28,10 @@ impl Batch {
         let rest = Options { backend: Backend::Cpu, adapter: None, ..first.clone() };
         let on_gpu = options.backend == Backend::Gpu || (options.backend == Backend::Auto && options.adapter.is_some());
         let each = iter::once(&first).chain(iter::repeat_n(&rest, if on_gpu { 0 } else { workers - 1 }));
-        let detectors = each.map(|options| Detector::new(model, options).map(Mutex::new)).collect::<Result<_>>()?;
-        let all = model.classes();
-        let names = |class: &String, name: &String| {
-            if all.contains(name) { class == name } else { class.to_lowercase() == name.trim().to_lowercase() }
-        };
-        let wanted =
-            |class: &&String| options.classes.is_empty() || options.classes.iter().any(|name| names(class, name));
-        Ok(Self { workers, classes: all.iter().filter(wanted).cloned().collect(), detectors })
+        let detectors: Vec<_> =
+            each.map(|options| Detector::new(model, options).map(Mutex::new)).collect::<Result<_>>()?;
+        let classes = lock(&detectors[0]).classes().map(String::from).collect();
+        Ok(Self { workers, classes, detectors })
     }
 
     /// The model's classes that [`Options::classes`] lets through.

@@ -1,12 +1,13 @@
 //! Running a model over a dataset.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use serde::Serialize;
 
 use super::{Batch, Detect, ImageResult, Scores, score};
 use crate::dataset::{Id, LabelledImage};
-use crate::{Dataset, Detection, Error, Model, Options, Result, images};
+use crate::{Backend, Dataset, Detection, Detector, Error, Model, Options, Result, images};
 
 /// What a model found in a dataset, and how well it did.
 pub struct Evaluation<'a> {
@@ -18,6 +19,8 @@ pub struct Evaluation<'a> {
     pub images: Vec<&'a LabelledImage>,
     /// Images that were skipped, and classes that only one side has.
     pub warnings: Vec<String>,
+    /// `results` with the scores that a threshold acts on.
+    pub(super) reported: Vec<ImageResult>,
     dataset: &'a Dataset,
 }
 
@@ -35,24 +38,34 @@ pub fn evaluate_with<'a>(
     dataset: &'a Dataset,
     mut progress: impl FnMut(usize) -> ControlFlow<()>,
 ) -> Result<Evaluation<'a>> {
-    let batch = Batch::new(model, &Options { threshold: Some(0.0), ..options.clone() }, Some(dataset.images.len()))?;
+    let chosen = Detector::new(model, &Options { backend: Backend::Cpu, adapter: None, ..options.clone() })?;
+    // Every class is detected, since only that shows which is a box's first choice.
+    let everything = Options { threshold: Some(0.0), classes: Vec::new(), ..options.clone() };
+    let batch = Batch::new(model, &everything, Some(dataset.images.len()))?;
     let names: Vec<String> = dataset.classes.iter().map(|class| class.name.clone()).collect();
-    let wanted = |name: &String| options.classes.is_empty() || batch.classes().contains(name);
+    let wanted = |name: &String| options.classes.is_empty() || chosen.classes().any(|class| class == name);
     let mut warnings = compare_classes(model.classes(), &names, wanted)?;
-    let in_dataset: Vec<_> = model.classes().iter().map(|name| names.iter().position(|other| other == name)).collect();
+    let in_dataset: Vec<_> =
+        model.classes().iter().map(|name| names.iter().position(|other| other == name && wanted(name))).collect();
 
     // pycocotools ranks equal scores by image id.
     let mut queue: Vec<_> = dataset.images.iter().collect();
     queue.sort_by_key(|image| (image.id.as_i64(), image.id.as_u64(), image.id.as_str()));
-    let (mut results, mut scored, mut done) = (Vec::new(), Vec::new(), 0);
+    let (mut results, mut reported, mut scored, mut done) = (Vec::new(), Vec::new(), Vec::new(), 0);
     let work =
         |image: &'a LabelledImage, detect: Detect| (image, images::load(&image.path).map(|frame| detect(&frame)));
     batch.run(queue.into_iter(), work, |(image, loaded)| {
         match loaded {
             Ok(found) => {
-                let renumber = |found: Detection| Some(Detection { class: in_dataset[found.class]?, ..found });
-                let labels = image.labels.iter().filter(|label| wanted(&names[label.class])).copied().collect();
-                results.push(ImageResult { labels, detections: found?.into_iter().filter_map(renumber).collect() });
+                let renumber = |found: &Detection| Some(Detection { class: in_dataset[found.class]?, ..*found });
+                let result = |found: &[Detection]| ImageResult {
+                    labels: image.labels.iter().filter(|label| wanted(&names[label.class])).copied().collect(),
+                    detections: found.iter().filter_map(renumber).collect(),
+                };
+                let mut found = found?;
+                results.push(result(&found));
+                demote_second_choices(&mut found, model.threshold());
+                reported.push(result(&found));
                 scored.push(image);
             }
             Err(error) => warnings.push(format!("{error}; the image and its boxes are not scored")),
@@ -61,8 +74,21 @@ pub fn evaluate_with<'a>(
         if progress(done).is_continue() { Ok(()) } else { Err(Error::Cancelled) }
     })?;
     warnings.extend(batch.take_warnings());
-    let scores = score(&names, &results, options.threshold.unwrap_or(model.threshold()));
-    Ok(Evaluation { scores, results, images: scored, warnings, dataset })
+    let mut scores = score(&names, &reported, chosen.threshold());
+    if results != reported {
+        scores.take_precision_from(score(&names, &results, chosen.threshold()));
+    }
+    Ok(Evaluation { scores, results, images: scored, warnings, reported, dataset })
+}
+
+/// Gives each of a frame's `detections` (best first) the highest threshold at which a detector reports it.
+///
+/// A box comes under its less likely classes only at a threshold below the model's.
+pub(crate) fn demote_second_choices(detections: &mut [Detection], model_threshold: f32) {
+    let mut seen = HashSet::new();
+    for found in detections.iter_mut().filter(|found| !seen.insert(found.rect.edges().map(f32::to_bits))) {
+        found.score = found.score.min(model_threshold.next_down());
+    }
 }
 
 /// Warnings about the wanted classes that only one side has, or an error if they share none.
@@ -106,5 +132,43 @@ impl Evaluation<'_> {
             })
         });
         serde_json::to_string(&entries.collect::<Vec<_>>()).expect("every key is a string") + "\n"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::{Class, Label};
+    use crate::model::head::Head;
+
+    #[test]
+    fn f_and_count_error_count_what_a_detector_reports() {
+        // Two classes that the model cannot tell apart, so that each box's second choice scores as well as its first.
+        let mut parts = (*Model::open("face").unwrap().0).clone();
+        (parts.classes, parts.threshold) = (vec!["first".into(), "second".into()], 0.05);
+        (parts.heads.name, parts.heads.class_templates) = (Head::new(2), Vec::new());
+        let model = Model::new(parts);
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg");
+        let image = images::load(path).unwrap();
+        let mut counts = Vec::new();
+        for (threshold, only) in [(None, None), (Some(0.049), None), (None, Some("second"))] {
+            let classes = Vec::from_iter(only.map(String::from));
+            let options = Options { threshold, classes, min_size: Some(80.0), ..Options::default() };
+            let found = Detector::new(&model, &options).unwrap().detect(&image).unwrap();
+            let labels = found.iter().map(|&Detection { class, rect, .. }| Label { class, rect, ignore: false });
+            let labels = labels.collect();
+            let dataset = Dataset {
+                classes: model.classes().iter().map(|name| Class { id: Id::Null, name: name.clone() }).collect(),
+                images: vec![LabelledImage { id: Id::Null, path: path.into(), width: 512, height: 512, labels }],
+                ..Dataset::default()
+            };
+            let Evaluation { scores, results, reported, .. } = evaluate(&model, &options, &dataset).unwrap();
+            let accepted = reported[0].detections.iter().filter(|found| found.score >= scores.threshold);
+            assert_eq!(accepted.count(), found.len());
+            assert!(found.is_empty() || (scores.overall.f, scores.overall.count_error) == (1.0, 0.0));
+            assert!(results[0].detections.iter().any(|found| found.class == 1 && found.score > 0.05));
+            counts.push(found.len());
+        }
+        assert!(counts[0] > 0 && counts[1] >= 2 * counts[0] && counts[2] == 0, "{counts:?}");
     }
 }

@@ -27,7 +27,7 @@ impl Evaluation<'_> {
     /// A self-contained page of figures, curves, confusions, accuracy by size, and pictures of the worst mistakes.
     pub fn report(&self, title: &str) -> Result<String> {
         let scores = &self.scores;
-        let mistakes = Mistakes::new(&self.results, scores.threshold);
+        let mistakes = Mistakes::new(&self.reported, scores.threshold);
         let at = format!("At threshold {:.3} and IoU 0.5", scores.threshold);
         let curves = scores.classes.iter().filter(|class| class.figures.boxes > 0).map(curve);
         let sections = [
@@ -97,7 +97,7 @@ impl Evaluation<'_> {
     }
 
     fn false_alarm_caption(&self, alarm: &Mistake) -> String {
-        let own_class = self.results[alarm.image].labels.iter().filter(|label| label.class == alarm.class);
+        let own_class = self.reported[alarm.image].labels.iter().filter(|label| label.class == alarm.class);
         let cause = match (alarm.confused_with, own_class.map(|label| label.rect.iou(&alarm.rect)).fold(0.0, f32::max))
         {
             (Some(class), _) => format!("labelled {}", self.name(class)),
@@ -144,7 +144,7 @@ impl Evaluation<'_> {
         let scaled = imageops::resize(&*crop, to.w.ceil() as u32, to.h.ceil() as u32, FilterType::Triangle);
         imageops::replace(&mut picture, &scaled, to.x as i64, to.y as i64);
 
-        let result = &self.results[mistake.image];
+        let result = &self.reported[mistake.image];
         let labels = result.labels.iter().filter(|label| !label.ignore).map(|label| (label.rect, LABEL_COLOUR));
         let accepted = result.detections.iter().filter(|found| found.score >= self.scores.threshold);
         for (rect, colour) in labels.chain(accepted.map(|found| (found.rect, DETECTION_COLOUR))) {

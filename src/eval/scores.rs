@@ -169,6 +169,17 @@ impl Tally {
 }
 
 impl Scores {
+    /// Takes the figures that no threshold affects from `other`, which has the same classes.
+    pub(super) fn take_precision_from(&mut self, other: Self) {
+        let take =
+            |own: &mut Figures, Figures { ap, ap50, recall50, .. }| *own = Figures { ap, ap50, recall50, ..*own };
+        take(&mut self.overall, other.overall);
+        for (own, other) in self.classes.iter_mut().zip(other.classes) {
+            take(&mut own.figures, other.figures);
+            own.curve = other.curve;
+        }
+    }
+
     /// The table as text: a heading, a row for each class, and one for all if there are several.
     pub(crate) fn rows(&self) -> Vec<[String; 10]> {
         let row = |name: &str, figures: &Figures| {

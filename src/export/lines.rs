@@ -6,8 +6,7 @@ use super::Record;
 use super::record::hundredths;
 use crate::render::printable;
 
-/// How a table of counts begins. A column for each class follows.
-pub(super) const COUNTS_COLUMNS: &str = "source,frame,time";
+pub(super) const COUNTS_HEADING: &str = "source,frame,time,class,count\n";
 
 pub(super) const CSV_HEADING: &str = "filename,class,xmin,ymin,xmax,ymax,score,frame,time\n";
 
@@ -39,14 +38,13 @@ pub(super) fn csv(record: &Record, file_name: &str) -> Vec<u8> {
     rows(boxes.map(|cells| [path_cell(file_name)].into_iter().chain(cells).chain(place_cells(record))))
 }
 
-pub(super) fn counts_heading(classes: &[String]) -> Vec<u8> {
-    rows([COUNTS_COLUMNS.split(',').chain(classes.iter().map(String::as_str)).map(name_cell)])
-}
-
-/// One row with the number found of each of `classes`.
+/// A row for each of `classes` with the number found, even if that is none.
 pub(super) fn counts(record: &Record, classes: &[String]) -> Vec<u8> {
-    let count = |class: &String| record.detections.iter().filter(|found| found.class == *class).count().to_string();
-    rows([[path_cell(&record.source)].into_iter().chain(place_cells(record)).chain(classes.iter().map(count))])
+    rows(classes.iter().map(|class| {
+        let count = record.detections.iter().filter(|found| found.class == *class).count();
+        let [frame, time] = place_cells(record);
+        [path_cell(&record.source), frame, time, name_cell(class), count.to_string()]
+    }))
 }
 
 fn place_cells(record: &Record) -> [String; 2] {

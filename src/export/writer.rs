@@ -25,7 +25,7 @@ pub enum Format {
     Voc,
     /// A CSV row a box
     Csv,
-    /// A CSV row a frame, with a count of each class
+    /// A CSV row for each frame and class, with its count
     Counts,
 }
 
@@ -61,7 +61,7 @@ impl Writer {
             Some(path) if format.is_folder() => folder = Some(Folder::create(path)?),
             Some(path) => {
                 files::check_output(path, &[])?;
-                if !overwrite && files::holds_other_data(path, &["{\"source\":", lines::COUNTS_COLUMNS])? {
+                if !overwrite && files::holds_other_data(path, &["{\"source\":", lines::COUNTS_HEADING])? {
                     return Err(already_there(path));
                 }
             }
@@ -77,7 +77,7 @@ impl Writer {
         }
         let heading = match format {
             Format::Csv => lines::CSV_HEADING.into(),
-            Format::Counts => lines::counts_heading(classes),
+            Format::Counts => lines::COUNTS_HEADING.into(),
             _ => Vec::new(),
         };
         let (classes, coco, output) = (classes.to_vec(), Coco::new(classes), output.map(PathBuf::from));
@@ -180,10 +180,19 @@ mod tests {
     }
 
     #[test]
+    fn counts_have_a_row_for_every_class() {
+        let classes = ["cat", "dog"].map(String::from);
+        let record =
+            Record::new("a.jpg", 0, (9, 9), &[Detection { class: 1, score: 1.0, rect: Rect::default() }; 2], &classes);
+        let rows = Writer::new(Format::Counts, &classes, None, false).unwrap().write(&record, "".as_ref(), "".as_ref());
+        assert_eq!(rows.unwrap(), b"source,frame,time,class,count\na.jpg,0,,cat,0\na.jpg,0,,dog,2\n");
+    }
+
+    #[test]
     fn names_stay_text() {
         let (source, class) = ("@a,b.jpg", "=1+\"<b>\"&\x1b");
         assert!(written(Format::Csv, source, class).contains("\n\"./@a,b.jpg\",\"'=1+\"\"<b>\"\"&\x1b\","));
-        assert!(written(Format::Counts, source, "-1").starts_with("source,frame,time,'-1\n\"./@a,b.jpg\",0,,1"));
+        assert!(written(Format::Counts, source, "-1").ends_with("\n\"./@a,b.jpg\",0,,'-1,1\n"));
         assert!(written(Format::Voc, source, class).contains(r"<name>=1+&quot;&lt;b&gt;&quot;&amp;\u{1b}</name>"));
         assert!(!written(Format::Text, source, class).contains('\x1b'));
     }

@@ -170,3 +170,16 @@ fn spellings_of_one_class_are_merged_but_letters_keep_their_case() {
     let counts: Vec<_> = folder.open("").summarise().into_iter().map(|class| (class.name, class.boxes)).collect();
     assert_eq!(counts, [("B".into(), 1), ("b".into(), 1), ("red cat".into(), 4)]);
 }
+
+#[test]
+fn names_match_in_either_unicode_form() {
+    let (joined, apart) = ("\u{e9}", "e\u{301}");
+    for write in WRITERS {
+        for (stored, written) in [(joined, apart), (apart, joined)] {
+            let folder = Folder::with(&[&format!("caf{stored}.png")]);
+            let objects = [joined, apart].map(|class| (class.into(), [20, 10, 60, 40 + class.len() as u32]));
+            write_all(&folder, "", &write(&format!("caf{written}.png"), &objects));
+            assert_eq!(folder.clean(""), [42, 43].map(|height| format!("caf{stored} {joined} 20 10 60 {height}")));
+        }
+    }
+}
