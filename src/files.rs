@@ -39,6 +39,15 @@ pub fn check_output(path: &Path, inputs: &[&Path]) -> Result<()> {
     stage(path).map(drop).map_err(|source| Error::io(path, source))
 }
 
+/// Like [`check_output`], and `path` may replace only an earlier result of its kind, which begins with one of `openings`.
+pub fn check_result(path: &Path, inputs: &[&Path], openings: &[&str]) -> Result<()> {
+    check_output(path, inputs)?;
+    if holds_other_data(path, openings)? {
+        return Err(Error::file(path, "already holds something else; remove it or choose another output"));
+    }
+    Ok(())
+}
+
 /// Whether writing `path` would destroy something other than an earlier result that begins with one of `openings`.
 pub fn holds_other_data(path: &Path, openings: &[&str]) -> Result<bool> {
     if is_stream(path) || !path.is_file() {

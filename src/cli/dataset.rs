@@ -15,6 +15,9 @@ use super::{note, print, print_json, warn};
 /// How many warnings are printed before the rest are only counted.
 const WARNINGS_SHOWN: usize = 5;
 
+/// The exit code that a shell gives a command stopped by Ctrl-C.
+const INTERRUPTED: i32 = 130;
+
 /// The arguments of every command that reads labels.
 #[derive(clap::Args)]
 pub struct DataArgs {
@@ -33,8 +36,19 @@ impl DataArgs {
     }
 
     fn read(&self, purpose: Purpose) -> Result<Dataset> {
-        Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })
+        let dataset = Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })?;
+        dataset.origin.temporary_folder().map(PathBuf::from).into_iter().for_each(remove_on_interrupt);
+        Ok(dataset)
     }
+}
+
+/// Ctrl-C would otherwise leave a whole copy of the data behind.
+fn remove_on_interrupt(folder: PathBuf) {
+    // If either step fails, the folder is left to the system as it would have been.
+    let _ = ctrlc::set_handler(move || {
+        let _ = std::fs::remove_dir_all(&folder);
+        std::process::exit(INTERRUPTED);
+    });
 }
 
 #[derive(clap::Args)]

@@ -52,12 +52,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut inputs = vec![args.detect.model.as_path(), &args.data.data];
     inputs.extend(dataset.origin.files.iter().map(PathBuf::as_path));
     if let Some(path) = &args.save_detections {
-        check_output(path, &inputs, &Evaluation::RESULTS_OPENINGS)?;
+        files::check_result(path, &inputs, &Evaluation::RESULTS_OPENINGS)?;
     }
     let report = args.report.as_ref().map(|folder| folder.join("index.html"));
     if let (Some(folder), Some(page)) = (&args.report, &report) {
         files::create_folder(folder)?;
-        check_output(page, &inputs, &[html::OPENING])?;
+        files::check_result(page, &inputs, &[html::OPENING])?;
     }
 
     let bar = progress(Some(dataset.images.len()));
@@ -90,13 +90,4 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print(format_args!("{}: {} images\n{scores}", houghforest::render::printable(&title), scores.images))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// An output may replace only an earlier one of its kind, which begins with one of `openings`.
-fn check_output(path: &Path, inputs: &[&Path], openings: &[&str]) -> Result<()> {
-    files::check_output(path, inputs)?;
-    if files::holds_other_data(path, openings)? {
-        return Err(Error::file(path, "already holds something else; remove it or choose another output"));
-    }
-    Ok(())
 }

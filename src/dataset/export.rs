@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Dataset;
-use crate::{Error, Result, files};
+use crate::{Result, files};
 
 /// How an export begins, by which a later one knows that it may replace it.
 const OPENING: &str = r#"{"info":{"description":"houghforest dataset"},"#;
@@ -16,10 +16,7 @@ impl Dataset {
     /// It replaces an earlier export, but no other file and none that the dataset was read from.
     pub fn export_coco(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        files::check_output(path, &self.origin.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-        if files::holds_other_data(path, &[OPENING])? {
-            return Err(Error::file(path, "holds something other than an earlier export; choose another output"));
-        }
+        files::check_result(path, &Vec::from_iter(self.origin.files.iter().map(PathBuf::as_path)), &[OPENING])?;
         let images = self.images.iter().map(|image| {
             let name = self.relative(&image.path, path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             json!({"id": image.id, "file_name": name, "width": image.width, "height": image.height})
@@ -43,7 +40,7 @@ impl Dataset {
     }
 
     fn relative(&self, file: &Path, export: &Path) -> PathBuf {
-        if let Some(inside) = self.origin.scratch.as_ref().and_then(|scratch| file.strip_prefix(scratch.path()).ok()) {
+        if let Some(inside) = self.origin.temporary_folder().and_then(|folder| file.strip_prefix(folder).ok()) {
             return inside.iter().skip(usize::from(inside.iter().count() > 1)).collect();
         }
         files::path_from(export, file).unwrap_or_else(|_| file.into())

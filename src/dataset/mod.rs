@@ -67,6 +67,11 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// Where a zip or embedded images were unpacked. It is removed on drop, which a signal does not wait for.
+    pub fn temporary_folder(&self) -> Option<&Path> {
+        self.scratch.as_ref().map(|folder| folder.path())
+    }
+
     /// The temporary folder, which is made when it is first needed.
     fn scratch(&mut self) -> Result<PathBuf> {
         let folder = match self.scratch.take() {

@@ -1,13 +1,12 @@
 //! An evaluation as one HTML page.
 
 use image::RgbImage;
-use image::imageops::{self, FilterType};
 
 use super::mistakes::{Mistake, Mistakes};
 use super::{ClassScores, Evaluation};
 use crate::render::html::{self, escape, section};
-use crate::render::{Encoding, draw_box};
-use crate::{Rect, Result, images};
+use crate::render::{Encoding, View, draw_box};
+use crate::{Result, images};
 
 /// The most mistakes in a gallery.
 const GALLERY: usize = 24;
@@ -15,10 +14,6 @@ const GALLERY: usize = 24;
 const FROM_ONE_IMAGE: usize = 4;
 /// The most classes in the confusion matrix.
 const MATRIX_CLASSES: usize = 50;
-/// The side of a thumbnail in pixels.
-const THUMBNAIL: f32 = 172.0;
-/// How much wider than its box a thumbnail's view is.
-const CONTEXT: f32 = 1.8;
 /// The palette's green and red, for labels and detections.
 const LABEL_COLOUR: usize = 0;
 const DETECTION_COLOUR: usize = 6;
@@ -132,24 +127,14 @@ impl Evaluation<'_> {
 
     /// A square centred on the mistake, with the labels and accepted detections that overlap it.
     fn thumbnail(&self, image: &RgbImage, mistake: &Mistake) -> RgbImage {
-        let side = (CONTEXT * mistake.rect.w.max(mistake.rect.h)).max(8.0);
-        let [left, top] = mistake.rect.centre().map(|centre| (centre - side / 2.0).round());
-        let zoom = THUMBNAIL / side;
-        let place = |Rect { x, y, w, h }| Rect::new((x - left) * zoom, (y - top) * zoom, w * zoom, h * zoom);
-        let whole = Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32);
-        let seen = Rect::new(left, top, side.ceil(), side.ceil()).intersection(&whole);
-        let mut picture = RgbImage::from_pixel(THUMBNAIL as u32, THUMBNAIL as u32, [128; 3].into());
-        let crop = imageops::crop_imm(image, seen.x as u32, seen.y as u32, seen.w as u32, seen.h as u32);
-        let to = place(seen);
-        let scaled = imageops::resize(&*crop, to.w.ceil() as u32, to.h.ceil() as u32, FilterType::Triangle);
-        imageops::replace(&mut picture, &scaled, to.x as i64, to.y as i64);
-
+        let view = View::around(mistake.rect);
+        let mut picture = view.of(image);
         let result = &self.reported[mistake.image];
         let labels = result.labels.iter().filter(|label| !label.ignore).map(|label| (label.rect, LABEL_COLOUR));
         let accepted = result.detections.iter().filter(|found| found.score >= self.scores.threshold);
         for (rect, colour) in labels.chain(accepted.map(|found| (found.rect, DETECTION_COLOUR))) {
             if rect.iou(&mistake.rect) >= 0.1 {
-                draw_box(&mut picture, place(rect), colour, "");
+                draw_box(&mut picture, view.place(rect), colour, "");
             }
         }
         picture

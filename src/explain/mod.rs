@@ -1,1 +1,180 @@
-//! Why a detector found what it found.
+//! Why a detector found what it found: the patches behind each box, its mask, and the training examples it resembles.
+
+mod examples;
+mod mask;
+mod origin;
+mod page;
+mod pictures;
+mod support;
+mod survey;
+
+use std::path::Path;
+
+use image::RgbImage;
+
+pub use self::examples::Example;
+pub use self::mask::Mask;
+use self::support::Support;
+use self::survey::{Peak, Survey};
+use crate::dataset::Dataset;
+use crate::detect::Input;
+use crate::detect::refine::Candidate;
+use crate::export::{Coco, Outline, Record};
+use crate::model::head::ONE;
+use crate::{Detection, Detector, Model, Options, Rect, Result, files};
+
+/// The best and the weakest this many findings get pictures and examples.
+const DETAILED: usize = 12;
+/// The most rejected peaks, and the most faint boxes, that are listed.
+const LISTED: usize = 12;
+/// They are chosen from this many of the strongest.
+const CONSIDERED: usize = 2000;
+/// One that overlaps a finding, or a stronger one of its kind, by more than this is not listed.
+const SAME_PLACE: f32 = 0.2;
+
+/// What a detector did with one image.
+pub struct Explanation<'a> {
+    /// Each box that a [`Detector`] with the same options reports, best first.
+    pub findings: Vec<Finding<'a>>,
+    /// The best boxes that passed the verifier but scored below the threshold, away from the findings.
+    pub faint: Vec<Detection>,
+    /// The strongest Hough peaks that the verifier rejected, away from the findings.
+    pub rejected: Vec<Proposal>,
+    /// Training images that could not be read, and what the detector had to say.
+    pub warnings: Vec<String>,
+    model: Model,
+    options: Options,
+    image: &'a RgbImage,
+    /// How many Hough peaks there were, and how many passed the verifier.
+    funnel: [usize; 2],
+    /// The sizes that were searched, as a box's longer side.
+    searched: [f32; 2],
+    /// How many training boxes were compared, and how many there are of the classes found.
+    compared: Option<[usize; 2]>,
+}
+
+/// A Hough peak, before any head has seen it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Proposal {
+    /// The forest's box, after mean shift.
+    pub rect: Rect,
+    /// Its votes, as a multiple of the fewest that make a peak.
+    pub hough_score: f32,
+    /// Its place among the image's peaks by votes, from 1.
+    pub rank: usize,
+}
+
+/// A detection and how it came about. Of the candidates merged into it, the one with most votes is followed.
+pub struct Finding<'a> {
+    /// What is reported.
+    pub detection: Detection,
+    /// What the forest proposed.
+    pub proposal: Proposal,
+    /// The box after the first regressor, which is the one that the verifier saw.
+    pub regressed: Rect,
+    /// The verifier's log odds, if the model has a verifier.
+    pub verdict: Option<f32>,
+    /// The box after the second regressor, before it was averaged with its duplicates.
+    pub refined: Rect,
+    /// The most similar training boxes of its class, best first. Only the 12 best and 12 weakest findings get them.
+    pub examples: Vec<Example<'a>>,
+    support: Support,
+}
+
+/// A part of the image that voted for a finding.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Patch {
+    /// The pixels that the trees saw.
+    pub rect: Rect,
+    /// Its share of the finding's support.
+    pub share: f32,
+}
+
+impl Finding<'_> {
+    /// The patches that voted for it, the strongest first.
+    pub fn patches(&self) -> impl ExactSizeIterator<Item = Patch> {
+        self.support.patches()
+    }
+
+    /// Its backprojection.
+    pub fn mask(&self) -> Mask {
+        Mask::new(&self.support)
+    }
+}
+
+/// Detects in `image` and traces each box back to its votes. With `training`, it also finds similar training boxes.
+pub fn explain<'a>(
+    model: &Model,
+    options: &Options,
+    image: &'a RgbImage,
+    training: Option<&'a Dataset>,
+) -> Result<Explanation<'a>> {
+    let mut detector = Detector::new(model, options)?;
+    let (input, threshold) = (Input::Frame(image.into()), detector.threshold());
+    let mut found = detector.find(input, |detection, leader| (detection, *leader))?;
+    origin::trace_to_strongest(&mut found, &detector.engine.candidates);
+    let Survey { leaders, rejected, peaks, searched } = Survey::new(&mut detector, image, &found)?;
+    let funnel = [peaks, detector.engine.candidates.len()];
+    let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
+        detection,
+        proposal,
+        regressed: leader.hypothesis.rect(leader.level),
+        verdict: (!model.0.heads.keep_above.is_empty()).then(|| leader.hypothesis.verdict as f32 / ONE as f32),
+        refined: leader.rect,
+        examples: Vec::new(),
+        support,
+    };
+    let mut findings: Vec<_> = found.iter().zip(leaders).map(finding).collect();
+
+    detector.set_threshold(0.0);
+    let faint = detector.detect(image)?.into_iter().filter(|found| found.score < threshold);
+    let (faint, rejected) = (apart(faint, |one| one.rect, &findings), apart(rejected, |one| one.rect, &findings));
+    let mut warnings = detector.take_warnings();
+    let compared =
+        training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
+    let (model, options) = (model.clone(), options.clone());
+    Ok(Explanation { findings, faint, rejected, warnings, model, options, image, funnel, searched, compared })
+}
+
+/// Whether the finding at `index`, of `count` in all, gets pictures and examples.
+fn is_detailed(index: usize, count: usize) -> bool {
+    index < DETAILED || index + DETAILED >= count
+}
+
+/// The first few of `ranked` that lie away from `findings` and from each other.
+fn apart<T>(ranked: impl IntoIterator<Item = T>, rect: impl Fn(&T) -> Rect, findings: &[Finding]) -> Vec<T> {
+    let mut taken: Vec<_> = findings.iter().map(|finding| finding.detection.rect).collect();
+    let free = ranked.into_iter().take(CONSIDERED).filter(|item| {
+        let is_free = taken.iter().all(|other| other.iou(&rect(item)) <= SAME_PLACE);
+        taken.extend(is_free.then(|| rect(item)));
+        is_free
+    });
+    free.take(LISTED).collect()
+}
+
+impl Explanation<'_> {
+    /// How [`coco_masks`](Self::coco_masks) begins for these paths, which tells it from the masks of another image.
+    pub fn masks_opening(image_path: &Path, output: &Path) -> String {
+        Coco::opening(&describe(image_path, output).1)
+    }
+
+    /// The findings as a COCO label file, each with its mask as `segmentation`.
+    ///
+    /// It names the image, which is at `image_path`, by the way there from `output`, where the JSON is to be written.
+    pub fn coco_masks(&self, image_path: &Path, output: &Path) -> String {
+        let (size, classes) = (self.image.dimensions(), self.model.classes());
+        let detections: Vec<_> = self.findings.iter().map(|finding| finding.detection).collect();
+        let (name, description) = describe(image_path, output);
+        let mut coco = Coco::new(classes);
+        coco.add(&Record::new("", 0, size, &detections, classes), name);
+        let outlines = self.findings.iter().map(|finding| Outline::new(size, finding.mask().pixels()));
+        coco.segment(&description, outlines);
+        coco.to_json()
+    }
+}
+
+/// What a file of masks calls its image, and itself.
+fn describe(image_path: &Path, output: &Path) -> (String, String) {
+    let name = files::path_from(output, image_path).unwrap_or_else(|_| image_path.into()).display().to_string();
+    (name.clone(), format!("houghforest masks of {name}"))
+}

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::Record;
 use super::record::hundredths;
+use super::{Outline, Record};
 
 /// Images, boxes and classes, each with ids from 1.
 #[derive(Default, Serialize)]
-pub(super) struct Coco {
-    /// Empty, but some versions of pycocotools fail without it.
+pub(crate) struct Coco {
+    /// Some versions of pycocotools fail without it.
     info: serde_json::Map<String, serde_json::Value>,
     categories: Vec<Category>,
     images: Vec<Image>,
@@ -40,6 +40,8 @@ struct Annotation {
     area: f32,
     iscrowd: u8,
     score: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    segmentation: Option<Outline>,
 }
 
 impl Coco {
@@ -64,8 +66,22 @@ impl Coco {
                 area: hundredths(bbox[2] * bbox[3]),
                 iscrowd: 0,
                 score: found.score,
+                segmentation: None,
             });
         }
+    }
+
+    /// Gives the boxes their outlines, in order, and the file a description.
+    pub fn segment(&mut self, description: &str, outlines: impl Iterator<Item = Outline>) {
+        self.info.insert("description".into(), description.into());
+        for (annotation, outline) in self.annotations.iter_mut().zip(outlines) {
+            (annotation.area, annotation.segmentation) = (outline.area as f32, Some(outline));
+        }
+    }
+
+    /// How a file with this description begins.
+    pub fn opening(description: &str) -> String {
+        format!(r#"{{"info":{{"description":{}}}"#, serde_json::Value::from(description))
     }
 
     pub fn to_json(&self) -> String {

@@ -4,9 +4,12 @@ mod coco;
 mod folder;
 mod labels;
 mod lines;
+mod outline;
 mod record;
 mod writer;
 
+pub(crate) use coco::Coco;
 pub use folder::Folder;
+pub(crate) use outline::Outline;
 pub use record::{Record, RecordedBox};
 pub use writer::{Format, Writer};

@@ -85,7 +85,8 @@ fn caption(image: &mut RgbImage, [x, y]: [f32; 2], text: &str, ink: Rgb<u8>, pla
     }
 }
 
-fn bounds(image: &RgbImage) -> Rect {
+/// The whole of `image`.
+pub(crate) fn bounds(image: &RgbImage) -> Rect {
     Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32)
 }
 

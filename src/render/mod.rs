@@ -2,6 +2,7 @@
 
 mod draw;
 pub mod html;
+mod view;
 
 use image::RgbImage;
 use image::codecs::jpeg::JpegEncoder;
@@ -9,7 +10,9 @@ use image::codecs::png::PngEncoder;
 
 use crate::{Error, Result};
 
+pub(crate) use draw::bounds;
 pub use draw::{class_colour, draw_box, draw_detections, draw_text};
+pub(crate) use view::{THUMBNAIL, View};
 
 const JPEG_QUALITY: u8 = 90;
 

@@ -1,116 +1,14 @@
-//! `detect`, `eval` and the frame around every command, run as a user runs them.
-
-#![cfg(feature = "cli")]
+//! `detect`, `eval`, `explain` and the frame around every command.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use houghforest::export::Record;
 use houghforest::video::{VideoFile, VideoWriter};
-use houghforest::{Dataset, Rect, images};
-use image::{RgbImage, imageops};
+use houghforest::{Dataset, images};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-/// Where the face is in [`portrait`].
-const FACE: Rect = Rect::new(36.0, 20.0, 48.0, 68.0);
-
-/// The astronaut's head, small enough to search quickly.
-fn portrait() -> RgbImage {
-    let photo = images::load(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg")).unwrap();
-    let photo = imageops::thumbnail(&photo, 256, 256);
-    imageops::crop_imm(&photo, 52, 0, 128, 112).to_image()
-}
-
-fn blank() -> RgbImage {
-    RgbImage::from_pixel(128, 112, [90; 3].into())
-}
-
-/// A working folder that holds `in/face.jpg` and `in/wall.png`.
-struct Desk(TempDir);
-
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        desk.put("in/face.jpg", &portrait());
-        desk.put("in/wall.png", &blank());
-        desk
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn put(&self, name: &str, image: &RgbImage) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        image.save(self.path(name)).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_houghforest"));
-        command.args(line.split(' ')).current_dir(self.0.path());
-        // Only the sure detection, so that these tests do not depend on the model's borderline ones.
-        if line.starts_with("detect ") && !line.contains("--threshold") {
-            command.args(["--threshold", "0.8"]);
-        }
-        command
-    }
-
-    fn feed(&self, line: &str, input: &str) -> Run {
-        let output = assert_cmd::Command::from_std(self.command(line)).write_stdin(input).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { code: output.status.code().unwrap(), out, err }
-    }
-
-    /// Runs a command that must succeed, and returns what it printed.
-    #[track_caller]
-    fn ok(&self, line: &str) -> String {
-        let run = self.feed(line, "");
-        assert_eq!(run.code, 0, "{}", run.err);
-        run.out
-    }
-
-    /// Runs a command that must fail with one line that holds `words`.
-    #[track_caller]
-    fn fails(&self, line: &str, words: &str) {
-        let Run { code, err, .. } = self.feed(line, "");
-        assert!(code == 1 && err.contains(words) && err.lines().count() == 1, "exit code {code}: {err}");
-    }
-
-    /// Writes `truth.json`: the face, and a second one on the wall that no model can find.
-    fn label(&self, class: &str) {
-        let bbox = [FACE.x, FACE.y, FACE.w, FACE.h];
-        let truth = json!({
-            "categories": [{"id": 3, "name": "<b>cat</b>"}, {"id": 17, "name": class}],
-            "images": [{"id": 900, "file_name": "in/face.jpg"}, {"id": 40, "file_name": "in/wall.png"}],
-            "annotations": [
-                {"id": 1, "image_id": 900, "category_id": 17, "bbox": bbox},
-                {"id": 2, "image_id": 40, "category_id": 17, "bbox": bbox},
-            ],
-        });
-        fs::write(self.path("truth.json"), truth.to_string()).unwrap();
-    }
-}
-
-fn records(lines: &str) -> Vec<Record> {
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-fn rect([x, y, w, h]: [f32; 4]) -> Rect {
-    Rect::new(x, y, w, h)
-}
+use crate::desk::{Desk, FACE, blank, portrait, records, rect};
 
 #[test]
 fn every_image_gets_a_record_in_order_at_any_thread_count() {
@@ -270,6 +168,35 @@ fn the_report_is_one_page_that_shows_the_miss() {
 }
 
 #[test]
+fn explain_writes_a_page_and_masks_that_read_back_as_the_detections() {
+    let desk = Desk::new();
+    desk.label("face");
+    for _ in 0..2 {
+        assert_eq!(desk.ok("explain in/face.jpg -o why --data truth.json"), "why/face.html\nwhy/face.masks.json\n");
+    }
+    let page = desk.read("why/face.html");
+    for part in ["Hough maps", "<h2>1. face ", "Backprojection box", "face.jpg at 36, 20", "2 of 2 boxes", "Rejected"] {
+        assert!(page.contains(part), "{part}");
+    }
+    assert_eq!(page.matches("src=").count(), page.matches("src=\"data:image/jpeg;base64,/9j/").count());
+    assert!(!page.contains(desk.0.path().to_str().unwrap()));
+    assert!(Dataset::open(desk.path("why/face.masks.json")).unwrap().images[0].labels[0].rect.iou(&FACE) > 0.5);
+    let masks: Value = serde_json::from_str(&desk.read("why/face.masks.json")).unwrap();
+    let face = &masks["annotations"][0];
+    assert!(face["segmentation"]["size"] == json!([112, 128]) && face["area"].as_f64() > Some(300.0), "{face}");
+
+    desk.ok("explain in/wall.png -o why");
+    assert!(desk.read("why/wall.html").contains("leaves 0."));
+    desk.put("other/face.png", &blank());
+    desk.fails("explain other/face.png -o why", "face.masks.json: already holds something else");
+    fs::write(desk.path("why/wall.html"), "<p>My own page").unwrap();
+    desk.fails("explain in/wall.png -o why", "wall.html: already holds something else");
+    assert_eq!([desk.read("why/face.html"), desk.read("why/wall.html")], [&page, "<p>My own page"]);
+    desk.label("head");
+    desk.fails("explain in/face.jpg -o why --data truth.json", "none of the model's classes");
+}
+
+#[test]
 #[cfg(unix)]
 fn dev_stdout_shares_its_place_in_a_redirected_file() {
     let desk = Desk::new();
@@ -296,7 +223,7 @@ fn wrong_usage_exits_2_and_a_missing_file_exits_1() {
 #[test]
 fn help_has_examples_and_no_colour_in_a_pipe() {
     let desk = Desk::new();
-    for line in ["--help", "detect --help", "eval --help"] {
+    for line in ["--help", "detect --help", "eval --help", "explain --help"] {
         let help = desk.ok(line);
         assert!(help.contains("Examples:") && !help.contains('\x1b'), "{help}");
     }

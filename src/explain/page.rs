@@ -1,0 +1,198 @@
+//! An explanation as one HTML page.
+
+use image::RgbImage;
+
+use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
+use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
+use crate::render::html::{self, escape, section};
+use crate::render::{Encoding, View, draw_box};
+use crate::{Backend, Detection, Detector, Options, Rect, Result, images};
+
+/// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.
+const OVERVIEW: u32 = 1100;
+const BAND_MAP: u32 = 268;
+/// The most bands that the searched sizes are cut into.
+const BANDS: f32 = 4.0;
+
+impl Explanation<'_> {
+    /// A self-contained page with the Hough maps, pictures of the 12 best and 12 weakest findings, and the near misses.
+    pub fn page(&self, title: &str) -> Result<String> {
+        let votes = self.hough_map(self.options.min_size, self.options.max_size)?;
+        let mut sections = vec![self.overview()?, self.hough_maps(&votes)?];
+        for (index, finding) in self.detailed() {
+            sections.push(self.finding(index, finding, &votes)?);
+        }
+        sections.extend([self.faint_boxes()?, self.rejected_peaks()?]);
+        Ok(html::page(title, &sections.concat()))
+    }
+
+    fn detailed(&self) -> impl Iterator<Item = (usize, &Finding<'_>)> {
+        self.findings.iter().enumerate().filter(|&(index, _)| is_detailed(index, self.findings.len()))
+    }
+
+    fn threshold(&self) -> f32 {
+        self.options.threshold.unwrap_or(self.model.threshold())
+    }
+
+    fn caption(&self, found: &Detection) -> String {
+        format!("{} {:.2}", self.model.classes()[found.class], found.score)
+    }
+
+    fn overview(&self) -> Result<String> {
+        let ((mut picture, zoom), count) = (pictures::fit(self.image, OVERVIEW), self.findings.len());
+        for (index, Finding { detection: Detection { class, rect, .. }, .. }) in self.findings.iter().enumerate().rev()
+        {
+            let number = if is_detailed(index, count) { (index + 1).to_string() } else { String::new() };
+            draw_box(&mut picture, Rect::from_edges(rect.edges().map(|edge| edge * zoom)), *class, &number);
+        }
+        let ([peaks, verified], threshold) = (self.funnel, self.threshold());
+        let mut help = format!(
+            "The forest gave {peaks} Hough peaks and {verified} passed the verifier. \
+             With duplicates merged, the threshold of {threshold:.2} leaves {count}."
+        );
+        if count > 2 * DETAILED {
+            help += &format!(" The {DETAILED} best and the {DETAILED} weakest are numbered, and shown below.");
+        }
+        Ok(section("Boxes", &help, &html::image(&picture, Encoding::Jpeg, "The image with its boxes")?))
+    }
+
+    fn hough_map(&self, min_size: Option<f32>, max_size: Option<f32>) -> Result<RgbImage> {
+        let options = Options { backend: Backend::Cpu, adapter: None, min_size, max_size, ..self.options.clone() };
+        Ok(pictures::heat(&Detector::new(&self.model, &options)?.hough_map(self.image)?, self.image))
+    }
+
+    fn hough_maps(&self, votes: &RgbImage) -> Result<String> {
+        let [least, most] = self.searched;
+        let bands = (most / least).log2().round().clamp(0.0, BANDS);
+        let edge = |band: u8| least * (most / least).powf(f32::from(band) / bands);
+        let band = |band: u8| {
+            let (from, to) = (edge(band), edge(band + 1));
+            let map = pictures::fit(&self.hough_map(Some(from), Some(to))?, BAND_MAP).0;
+            figure(&map, &[&format!("Boxes of {from:.0}–{to:.0} px")])
+        };
+        let all = figure(&pictures::fit(votes, OVERVIEW).0, &["All sizes"])?;
+        let help = "Where patches vote that the centre of an object is. Each map is scaled to its own strongest peak.";
+        Ok(section("Hough maps", help, &(html::gallery(&all) + &gallery((0..bands as u8).map(band))?)))
+    }
+
+    fn finding(&self, index: usize, finding: &Finding, votes: &RgbImage) -> Result<String> {
+        let Finding { detection, proposal, regressed, .. } = finding;
+        let (view, image, mask) = (View::around(detection.rect), self.image, finding.mask());
+        let steps = [(proposal.rect, ORANGE), (*regressed, BLUE), (detection.rect, GREEN)];
+        let strongest: f32 = finding.patches().take((MOSAIC * MOSAIC) as usize).map(|patch| patch.share).sum();
+        let patches = format!("{} patches; a dot's area is its weight", finding.patches().len());
+        let figures = [
+            (pictures::boxed(view, image, &steps), "Boxes", "proposed (orange), regressed (blue), reported (green)"),
+            (view.of(votes), "Votes", "from the map of all sizes"),
+            (pictures::dots(view, image, finding), "Supporting patches", &patches),
+            (
+                pictures::mosaic(image, finding),
+                "Strongest patches",
+                &format!("{:.0}% of the support", 100.0 * strongest),
+            ),
+            (pictures::masked(view, image, &mask), "Backprojection", "the mask and its box (pink)"),
+        ];
+        let mut body = gallery(figures.iter().map(|(picture, name, note)| figure(picture, &[name, note])))?;
+        body += &html::table(&stages(index, finding, mask.rect()));
+        if let Some([compared, available]) = self.compared {
+            let help = match finding.examples.len() {
+                0 => "No training box of its class shares a vote with it.".into(),
+                _ => format!(
+                    "Nearest training examples, by the share of its votes that support them too. {compared} of {available} boxes were compared."
+                ),
+            };
+            body += &format!("<p>{}</p>\n{}", escape(&help), gallery(finding.examples.iter().map(example))?);
+        }
+        let help =
+            format!("At {}. Of the candidates merged into it, this is the one with most votes.", place(detection.rect));
+        Ok(section(&format!("{}. {}", index + 1, self.caption(detection)), &help, &body))
+    }
+
+    fn faint_boxes(&self) -> Result<String> {
+        let help =
+            format!("The best boxes elsewhere that passed the verifier but scored under {:.2}.", self.threshold());
+        self.near_misses("Below the threshold", &help, self.faint.iter().map(|found| (found.rect, self.caption(found))))
+    }
+
+    fn rejected_peaks(&self) -> Result<String> {
+        let help = "The strongest Hough peaks elsewhere that the verifier rejected. \
+                    A missed object that is dark in the Hough maps had too few votes, or a size that was not searched.";
+        self.near_misses("Rejected peaks", help, self.rejected.iter().map(|peak| (peak.rect, hough_score(peak))))
+    }
+
+    fn near_misses(
+        &self,
+        heading: &str,
+        help: &str,
+        misses: impl ExactSizeIterator<Item = (Rect, String)>,
+    ) -> Result<String> {
+        let help = format!("{help}{}", if misses.len() == 0 { " There are none." } else { "" });
+        let shown = |(rect, caption): (Rect, String)| {
+            figure(&pictures::boxed(View::around(rect), self.image, &[(rect, RED)]), &[&caption, &place(rect)])
+        };
+        Ok(section(heading, &help, &gallery(misses.map(shown))?))
+    }
+}
+
+/// A row for each step from the Hough peak to the reported box, then one for the backprojection box.
+fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<[String; 7]> {
+    let Finding { detection, proposal, regressed, verdict, refined, .. } = finding;
+    let stages = [
+        ("Proposed by the forest", proposal.rect, hough_score(proposal)),
+        ("Regressed and verified", *regressed, verdict.map(|odds| format!("log odds {odds:+.1}")).unwrap_or_default()),
+        ("Refined", *refined, String::new()),
+        ("Merged and reported", detection.rect, format!("probability {:.2}, rank {}", detection.score, index + 1)),
+        ("Backprojection box", backprojected, String::new()),
+    ];
+    let row = |(name, rect, score): (&str, Rect, String)| {
+        let [x, y, w, h] = [rect.x, rect.y, rect.w, rect.h].map(|pixels| format!("{pixels:.0}"));
+        [name.into(), x, y, w, h, format!("{:.2}", rect.iou(&detection.rect)), score]
+    };
+    let heading = ["step", "x", "y", "w", "h", "IoU with reported", "score"].map(String::from);
+    [heading].into_iter().chain(stages.map(row)).collect()
+}
+
+fn example(&Example { image, rect, similarity }: &Example) -> Result<String> {
+    let picture = pictures::boxed(View::around(rect), &images::load(&image.path)?, &[(rect, GREEN)]);
+    let file = image.path.file_name().unwrap_or_default().to_string_lossy();
+    figure(
+        &picture,
+        &[&format!("{:.0}% shared", 100.0 * similarity), &format!("{file} at {:.0}, {:.0}", rect.x, rect.y)],
+    )
+}
+
+fn hough_score(proposal: &Proposal) -> String {
+    format!("Hough score {:.1}, rank {}", proposal.hough_score, proposal.rank)
+}
+
+fn place(Rect { x, y, w, h }: Rect) -> String {
+    format!("{x:.0}, {y:.0}; {w:.0}×{h:.0} px")
+}
+
+fn figure(picture: &RgbImage, caption: &[&str]) -> Result<String> {
+    Ok(html::figure(&html::image(picture, Encoding::Jpeg, caption[0])?, caption))
+}
+
+fn gallery(figures: impl Iterator<Item = Result<String>>) -> Result<String> {
+    Ok(html::gallery(&figures.collect::<Result<String>>()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use image::imageops;
+
+    use super::*;
+    use crate::Model;
+    use crate::explain::explain;
+    use crate::model::Parts;
+
+    #[test]
+    fn a_class_name_stays_text() {
+        let model =
+            Model::new(Parts { classes: vec!["<b>\"&".into()], ..Parts::clone(&Model::open("face").unwrap().0) });
+        let photo = images::load(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg")).unwrap();
+        let photo = imageops::thumbnail(&photo, 192, 192);
+        let page = explain(&model, &Options::default(), &photo, None).unwrap().page("title").unwrap();
+        assert!(page.contains("<h2>1. &lt;b&gt;&quot;&amp; ") && !page.contains("<b>"));
+    }
+}

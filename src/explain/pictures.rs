@@ -1,0 +1,80 @@
+//! The pictures on the page.
+
+use image::{GrayImage, Pixel, RgbImage, imageops};
+
+use super::{Finding, Mask};
+use crate::Rect;
+use crate::render::{THUMBNAIL, View, class_colour, draw_box};
+
+/// Places in the palette.
+pub(super) const GREEN: usize = 0;
+pub(super) const ORANGE: usize = 1;
+pub(super) const BLUE: usize = 2;
+pub(super) const PINK: usize = 3;
+pub(super) const RED: usize = 6;
+
+/// Patches along the side of a mosaic.
+pub(super) const MOSAIC: u32 = 3;
+
+/// `image` shrunk, if need be, until neither side is over `longest`; and the factor that it was scaled by.
+pub(super) fn fit(image: &RgbImage, longest: u32) -> (RgbImage, f32) {
+    let zoom = (longest as f32 / image.width().max(image.height()) as f32).min(1.0);
+    let [width, height] = [image.width(), image.height()].map(|side| ((side as f32 * zoom).round() as u32).max(1));
+    (if zoom < 1.0 { imageops::thumbnail(image, width, height) } else { image.clone() }, zoom)
+}
+
+/// A Hough map in the colours of a flame, over a faint copy of its image.
+pub(super) fn heat(votes: &GrayImage, image: &RgbImage) -> RgbImage {
+    let mut picture = image.clone();
+    for (pixel, votes) in picture.pixels_mut().zip(votes.as_raw()) {
+        let (heat, ground) = (3 * i32::from(*votes), i32::from(pixel[1]) / 5);
+        pixel.0 = [0, 255, 510].map(|start| (ground + (heat - start).max(0)).min(255) as u8);
+    }
+    picture
+}
+
+/// A thumbnail of `image` with boxes in these colours.
+pub(super) fn boxed(view: View, image: &RgbImage, boxes: &[(Rect, usize)]) -> RgbImage {
+    let mut picture = view.of(image);
+    boxes.iter().for_each(|&(rect, colour)| draw_box(&mut picture, view.place(rect), colour, ""));
+    picture
+}
+
+/// A dot on the centre of each supporting patch, whose area shows its weight.
+pub(super) fn dots(view: View, image: &RgbImage, finding: &Finding) -> RgbImage {
+    let mut picture = view.of(image);
+    imageops::colorops::brighten_in_place(&mut picture, -50);
+    let strongest = finding.patches().next().map_or(1.0, |patch| patch.share);
+    for patch in finding.patches() {
+        let ([x, y], radius) = (view.place(patch.rect).centre(), (5.5 * (patch.share / strongest).sqrt()).max(0.8));
+        let span = |middle: f32| (middle - radius) as u32..((middle + radius).ceil() as u32).min(THUMBNAIL);
+        for (column, row) in span(x).flat_map(|column| span(y).map(move |row| (column, row))) {
+            if (column as f32 + 0.5 - x).hypot(row as f32 + 0.5 - y) <= radius {
+                picture.put_pixel(column, row, class_colour(ORANGE));
+            }
+        }
+    }
+    picture
+}
+
+/// The strongest patches, row by row.
+pub(super) fn mosaic(image: &RgbImage, finding: &Finding) -> RgbImage {
+    let (mut picture, pitch) = (RgbImage::from_pixel(THUMBNAIL, THUMBNAIL, [255; 3].into()), (THUMBNAIL + 2) / MOSAIC);
+    for (patch, place) in finding.patches().zip(0..MOSAIC * MOSAIC) {
+        let tile = View::new(patch.rect.centre(), patch.rect.w, pitch - 2).of(image);
+        imageops::replace(&mut picture, &tile, (place % MOSAIC * pitch).into(), (place / MOSAIC * pitch).into());
+    }
+    picture
+}
+
+/// The image lit by its support, tinted inside the mask, with the backprojection box.
+pub(super) fn masked(view: View, image: &RgbImage, mask: &Mask) -> RgbImage {
+    let mut picture = view.of(image);
+    for (column, row, pixel) in picture.enumerate_pixels_mut() {
+        let [x, y] = view.source(column, row);
+        let (light, tint) = if mask.contains(x, y) { (0.75, 0.25) } else { (0.3 + mask.at(x, y), 0.0) };
+        pixel.apply2(&class_colour(PINK), |own, pink| (f32::from(own) * light + f32::from(pink) * tint) as u8);
+    }
+    draw_box(&mut picture, view.place(mask.rect()), PINK, "");
+    picture
+}

@@ -1,0 +1,80 @@
+//! Runs the forest again on the CPU, to see what detection does not keep.
+
+use std::collections::{HashMap, HashSet};
+
+use image::RgbImage;
+
+use super::support::{HOUGH_CELL, Support, Voters};
+use super::{Proposal, is_detailed};
+use crate::detect::cpu::mean_shift;
+use crate::detect::hypothesis::Hypothesis;
+use crate::detect::refine::Candidate;
+use crate::features::Level;
+use crate::{Detection, Detector, Rect, Result};
+
+/// A proposal and what voted for it.
+pub(super) type Peak = (Proposal, Support);
+
+/// The Hough peaks of an image.
+pub(super) struct Survey {
+    /// The peak that each detection began as.
+    pub leaders: Vec<Peak>,
+    /// The peaks that failed the verifier, the strongest first.
+    pub rejected: Vec<Proposal>,
+    pub peaks: usize,
+    /// The least and greatest size that was searched, as a box's longer side.
+    pub searched: [f32; 2],
+}
+
+impl Survey {
+    /// `detector` has just given `found` for `image`.
+    pub fn new(detector: &mut Detector, image: &RgbImage, found: &[(Detection, Candidate)]) -> Result<Self> {
+        let identity = |level: Level, peak: &Hypothesis| (level.0, peak.peak, peak.plane);
+        let began_as = |candidate: &Candidate| identity(candidate.level, &candidate.hypothesis);
+        let verified: HashSet<_> = detector.engine.candidates.iter().map(began_as).collect();
+        let mut leads = HashMap::<_, Vec<usize>>::new();
+        found
+            .iter()
+            .enumerate()
+            .for_each(|(index, (_, leader))| leads.entry(began_as(leader)).or_default().push(index));
+
+        let size = [image.width(), image.height()];
+        let (model, cpu, plan) = detector.engine.on_cpu(size)?;
+        if !plan.batches.is_empty() {
+            cpu.pyramid.build(&image.into(), &plan.levels, cpu.threads);
+        }
+        let (mut peaks, mut supports) = (Vec::new(), vec![Support::default(); found.len()]);
+        for tiles in &plan.batches {
+            cpu.channels(tiles);
+            cpu.vote(model, tiles);
+            cpu.peaks(model, tiles);
+            for (tile, layer) in tiles.iter().zip(&cpu.layers) {
+                let mut voters = None;
+                for mut peak in layer.peaks.iter().copied() {
+                    mean_shift::shift(&model.spec, tiles, &cpu.layers, &mut peak);
+                    peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
+                    for &index in leads.get(&identity(tile.level, &peak)).into_iter().flatten() {
+                        let voters = voters.get_or_insert_with(|| Voters::new(model, size, tile.level, layer));
+                        let centre = peak.peak.map(|cell| HOUGH_CELL * cell + HOUGH_CELL / 2);
+                        supports[index] = voters.support(centre, Some(peak.plane));
+                        if !is_detailed(index, found.len()) {
+                            supports[index].votes.clear();
+                        }
+                    }
+                }
+            }
+        }
+
+        peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
+        let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
+        let (mut proposals, mut rejected) = (vec![unseen; found.len()], Vec::new());
+        for (&(votes, identity, rect), rank) in peaks.iter().zip(1..) {
+            let proposal = Proposal { rect, hough_score: votes as f32 / model.forest.floor as f32, rank };
+            leads.get(&identity).into_iter().flatten().for_each(|&index| proposals[index] = proposal);
+            rejected.extend((!verified.contains(&identity)).then_some(proposal));
+        }
+        let side = |level: &Level| f32::from(model.spec.unit) * model.elongation * level.shrink();
+        let searched = [plan.levels.start(), plan.levels.end()].map(side);
+        Ok(Self { leaders: proposals.into_iter().zip(supports).collect(), rejected, peaks: peaks.len(), searched })
+    }
+}

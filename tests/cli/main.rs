@@ -1,0 +1,8 @@
+//! The command line, run as a user runs it.
+
+#![cfg(feature = "cli")]
+
+mod commands;
+mod desk;
+#[cfg(unix)]
+mod faults;
