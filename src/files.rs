@@ -39,7 +39,7 @@ pub fn check_output(path: &Path, inputs: &[&Path]) -> Result<()> {
     stage(path).map(drop).map_err(|source| Error::io(path, source))
 }
 
-/// Like [`check_output`], and `path` may replace only an earlier result of its kind, which begins with one of `openings`.
+/// Like [`check_output`], and `path` may replace only an earlier result, which begins with one of `openings`.
 pub fn check_result(path: &Path, inputs: &[&Path], openings: &[&str]) -> Result<()> {
     check_output(path, inputs)?;
     if holds_other_data(path, openings)? {

@@ -98,7 +98,8 @@ impl Explanation<'_> {
             let help = match finding.examples.len() {
                 0 => "No training box of its class shares a vote with it.".into(),
                 _ => format!(
-                    "Nearest training examples, by the share of its votes that support them too. {compared} of {available} boxes were compared."
+                    "Nearest training examples, by the share of its votes that support them too. \
+                     {compared} of {available} boxes were compared."
                 ),
             };
             body += &format!("<p>{}</p>\n{}", escape(&help), gallery(finding.examples.iter().map(example))?);
