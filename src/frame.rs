@@ -23,7 +23,7 @@ pub enum PixelFormat {
 }
 
 impl PixelFormat {
-    fn row_bytes(self, width: usize) -> usize {
+    pub(crate) fn row_bytes(self, width: usize) -> usize {
         match self {
             Self::Grey => width,
             Self::Rgb | Self::Bgr => width * 3,
@@ -33,7 +33,7 @@ impl PixelFormat {
         }
     }
 
-    fn rows(self, height: usize) -> usize {
+    pub(crate) fn rows(self, height: usize) -> usize {
         if self == Self::Nv12 { height + height.div_ceil(2) } else { height }
     }
 }

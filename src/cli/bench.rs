@@ -27,7 +27,7 @@ pub struct Args {
     /// The frame [default: a built-in portrait at 640x480]
     image: Option<PathBuf>,
     /// Scale the frame to this size first
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = super::parse_size)]
     size: Option<(u32, u32)>,
     /// Print JSON
     #[arg(long)]
@@ -85,9 +85,4 @@ pub fn run(args: Args) -> Result<ExitCode> {
         stages.into_iter().try_for_each(|(name, time)| print(format_args!("  {name:<11}{time:9.3} ms")))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {
-    let sides = text.to_lowercase().split_once('x').and_then(|(w, h)| w.parse().ok().zip(h.parse().ok()));
-    sides.filter(|&(w, h)| [w, h].iter().all(|side| (1..=16384).contains(side))).ok_or("expected WxH, such as 640x480")
 }

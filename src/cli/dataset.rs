@@ -36,19 +36,13 @@ impl DataArgs {
     }
 
     fn read(&self, purpose: Purpose) -> Result<Dataset> {
-        let dataset = Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })?;
-        dataset.origin.temporary_folder().map(PathBuf::from).into_iter().for_each(remove_on_interrupt);
-        Ok(dataset)
+        // Ctrl-C would otherwise leave a whole copy of the data behind. Under `nohup` this fails, and changes nothing.
+        let _ = ctrlc::try_set_handler(|| {
+            houghforest::dataset::remove_temporary_folders();
+            std::process::exit(INTERRUPTED);
+        });
+        Dataset::open_with(&self.data, &ReadOptions { images: self.images.clone(), purpose })
     }
-}
-
-/// Ctrl-C would otherwise leave a whole copy of the data behind.
-fn remove_on_interrupt(folder: PathBuf) {
-    // If either step fails, the folder is left to the system as it would have been.
-    let _ = ctrlc::set_handler(move || {
-        let _ = std::fs::remove_dir_all(&folder);
-        std::process::exit(INTERRUPTED);
-    });
 }
 
 #[derive(clap::Args)]

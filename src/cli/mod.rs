@@ -87,6 +87,13 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Reads a size such as `640x480`.
+fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    let allowed = |&(width, height): &(u32, u32)| [width, height].iter().all(|side| (1..=16384).contains(side));
+    size.filter(allowed).ok_or("expected a width and a height from 1 to 16384, such as 640x480")
+}
+
 fn is_closed_pipe(error: &Error) -> bool {
     matches!(error, Error::Io { path, source } if source.kind() == io::ErrorKind::BrokenPipe
         && [STDOUT, "/dev/stdout"].map(Path::new).contains(&path.as_path()))

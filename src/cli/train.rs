@@ -1,12 +1,12 @@
 //! `train`: learn a model from boxed images.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use houghforest::dataset::Purpose;
-use houghforest::{Error, Result, Settings, files};
+use houghforest::{Error, Model, Result, Settings, files};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dataset::DataArgs;
@@ -64,10 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         dataset.add_background(folder)?;
     }
     let inputs = dataset.origin.files.iter().chain(&args.config).chain(dataset.images.iter().map(|image| &image.path));
-    files::check_output(&args.output, &inputs.map(PathBuf::as_path).collect::<Vec<&Path>>())?;
-    if files::holds_other_data(&args.output, &["HOUGHFST"])? {
-        return Err(Error::file(&args.output, "exists and is not a model, so it is not overwritten"));
-    }
+    files::check_result(&args.output, &Vec::from_iter(inputs.map(PathBuf::as_path)), &[Model::OPENING])?;
 
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed} {msg}").expect("the template is valid");
     let bar = ProgressBar::new(1000).with_style(style);

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::locate::Locator;
 use super::paths::{folder_of, reroot};
-use super::sheet::{Entry, Parsed};
+use super::sheet::{Entry};
 use super::split::Split;
 use super::text::{self, extension, lines};
 use crate::{Error, Result, images};
@@ -81,9 +81,9 @@ impl Config {
 
     fn yaml(&mut self, text: &str, locator: &Locator) -> Result<()> {
         let fail = |cause| Error::file(&self.file, cause);
-        let yaml: Yaml = parse_yaml(text).map_err(fail)?;
-        let list = parse_yaml(text).map(|list: Names<Vec<String>>| list.names.into_iter().enumerate().collect());
-        let names = list.or_else(|_| parse_yaml(text).map(|map: Names<_>| map.names));
+        let yaml: Yaml = text::parse_yaml(text).map_err(fail)?;
+        let list = text::parse_yaml(text).map(|list: Names<Vec<String>>| list.names.into_iter().enumerate().collect());
+        let names = list.or_else(|_| text::parse_yaml(text).map(|map: Names<_>| map.names));
         self.names = names.map_err(|cause| fail(format!("names must be a list, or a map from numbers: {cause}")))?;
         self.keypoints = yaml.kpt_shape.is_some();
         let root = text::path(&yaml.path.unwrap_or_default());
@@ -160,10 +160,4 @@ fn key(line: &str, mark: char) -> Option<(&str, &str)> {
 fn names(file: &Path) -> Result<BTreeMap<usize, String>> {
     let text = text::read(file)?;
     Ok(text.split(['\n', '\r']).map(str::trim).filter(|name| !name.is_empty()).map(String::from).enumerate().collect())
-}
-
-fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Parsed<T> {
-    // The first line says what and where; the rest is a picture of it.
-    serde_saphyr::from_str(text)
-        .map_err(|cause| cause.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1))
 }

@@ -19,7 +19,7 @@ mod select;
 mod sheet;
 mod split;
 mod summary;
-mod text;
+pub(crate) mod text;
 mod xml;
 
 use std::path::{Path, PathBuf};
@@ -66,9 +66,24 @@ pub struct Origin {
     scratch: Option<Arc<TempDir>>,
 }
 
+/// How this process's temporary folders begin.
+fn scratch_prefix() -> String {
+    format!("houghforest-{}-", std::process::id())
+}
+
+/// Removes every folder that this process has unpacked a zip or embedded images into.
+///
+/// Dropping a [`Dataset`] removes its own. This is for a signal handler, since a signal drops nothing.
+pub fn remove_temporary_folders() {
+    let entries = std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&scratch_prefix())) {
+        // Unpacking may still be adding files, so a first try can fail.
+        (0..10).find(|_| std::fs::remove_dir_all(entry.path()).is_ok());
+    }
+}
+
 impl Origin {
-    /// Where a zip or embedded images were unpacked. It is removed on drop, which a signal does not wait for.
-    pub fn temporary_folder(&self) -> Option<&Path> {
+    fn temporary_folder(&self) -> Option<&Path> {
         self.scratch.as_ref().map(|folder| folder.path())
     }
 
@@ -76,7 +91,7 @@ impl Origin {
     fn scratch(&mut self) -> Result<PathBuf> {
         let folder = match self.scratch.take() {
             Some(folder) => folder,
-            None => Arc::new(TempDir::new().map_err(|source| Error::io(std::env::temp_dir(), source))?),
+            None => Arc::new(TempDir::with_prefix(scratch_prefix()).map_err(|source| Error::io(std::env::temp_dir(), source))?),
         };
         Ok(self.scratch.insert(folder).path().to_owned())
     }

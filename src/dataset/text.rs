@@ -57,6 +57,12 @@ pub fn path(text: &str) -> PathBuf {
     text.trim().replace('\\', "/").into()
 }
 
+pub fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    // The first line says what and where; the rest is a picture of it.
+    serde_saphyr::from_str(text)
+        .map_err(|cause| cause.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1))
+}
+
 /// A finite number, with a decimal point or a decimal comma.
 pub fn number(text: &str) -> Parsed<f64> {
     let parsed = text.trim().replace(',', ".").parse().ok();

@@ -1,6 +1,6 @@
 //! When a detector uses a GPU, and what happens when one fails.
 
-use std::sync::OnceLock;
+
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -53,15 +53,9 @@ impl Device {
         }
         self.state = match std::mem::replace(&mut self.state, State::Gone) {
             State::Idle => {
-                // Detectors that work side by side share one device.
-                static BEST: OnceLock<Option<Context>> = OnceLock::new();
                 let (model, options) = (model.clone(), options.clone());
-                State::Opening(std::thread::spawn(move || {
-                    BEST.get_or_init(|| context(&options).ok())
-                        .clone()
-                        .map(|context| open(&model, &options, context))
-                        .transpose()
-                }))
+                let start = move || context(&options).ok().map(|context| open(&model, &options, context)).transpose();
+                State::Opening(std::thread::spawn(start))
             }
             State::Opening(thread) if thread.is_finished() => {
                 let gpu = thread.join().map_err(|_| Error::Gpu("its driver failed to start".into()))??;

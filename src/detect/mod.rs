@@ -14,7 +14,7 @@ pub(crate) mod plan;
 mod race;
 pub(crate) mod refine;
 mod stages;
-mod suppress;
+pub(crate) mod suppress;
 
 use std::time::Duration;
 

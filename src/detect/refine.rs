@@ -4,7 +4,7 @@ use super::hypothesis::Hypothesis;
 use crate::Rect;
 use crate::features::Level;
 use crate::features::window::Window;
-use crate::model::head::{Head, ONE};
+use crate::model::head::{BLOCK, Head, ONE};
 use crate::model::{MAX_CLASSES, Parts};
 
 /// The most classes that one box is reported under.
@@ -27,10 +27,6 @@ impl Candidate {
     #[inline(always)]
     pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, window: &Window) -> Self {
         let (rect, heads) = (hypothesis.rect(level), &model.heads);
-        let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(window));
-        for (index, edge) in edges.iter_mut().enumerate() {
-            *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
-        }
         let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
@@ -42,7 +38,13 @@ impl Candidate {
             *logit = template.apply(window).clamp(-30.0, 30.0);
         }
         if !heads.class_templates.is_empty() {
-            log_odds += knob!("second", 0.4) * (logits.iter().map(|logit| logit.exp()).sum::<f32>().ln() - log_odds);
+            log_odds += knob!("second", 0.35) * (logits.iter().map(|logit| logit.exp()).sum::<f32>().ln() - log_odds);
+        }
+        // An unlikely box is not worth every tree.
+        let trees = if log_odds > knob!("unlikely", -3.0) { usize::MAX } else { BLOCK };
+        let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(trees, window));
+        for (index, edge) in edges.iter_mut().enumerate() {
+            *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
         Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses: name(&heads.name, window, logits) }

@@ -6,10 +6,8 @@ use super::refine::{Candidate, GUESSES};
 use crate::model::{Parts, log_odds, sigmoid};
 use crate::{Detection, Rect};
 
-/// A candidate that overlaps a better one by more than this is the same object.
-const SAME_OBJECT: f32 = 0.45;
-/// It is averaged into the better one's box if they overlap by more than this.
-const SAME_BOX: f32 = 0.55;
+/// A candidate that overlaps a better one by more than this is averaged into it.
+pub(crate) const SAME_BOX: f32 = 0.65;
 /// A class less likely than this is not reported for a box.
 const LEAST_GUESS: f32 = 0.02;
 
@@ -59,19 +57,15 @@ impl Suppressor {
             for &(_, other) in self.by_x[first..].iter().take_while(|&&(centre, _)| centre <= x + leader.rect.w) {
                 let (member, merged) = (&candidates[other as usize], &mut self.merged[other as usize]);
                 let overlap = if *merged { 0.0 } else { leader.rect.iou(&member.rect) };
-                if !*merged && overlap <= knob!("nms", SAME_OBJECT) && overlap > knob!("nestiou", 0.1) {
-                    let nested =
-                        leader.rect.intersection(&member.rect).area() / leader.rect.area().min(member.rect.area());
-                    let loss = knob!("nest", 2.0)
-                        * sigmoid(leader.log_odds + 1.0)
-                        * ((nested - knob!("nestlo", 0.5)) / (0.9 - knob!("nestlo", 0.5))).clamp(0.0, 1.0);
-                    self.penalty[other as usize] = self.penalty[other as usize].max(loss);
+                let penalty = &mut self.penalty[other as usize];
+                if overlap <= SAME_BOX {
+                    *penalty = penalty.max(knob!("soft", 2.0) * (overlap - 0.3) / 0.3);
                 }
-                *merged |= overlap > knob!("nms", SAME_OBJECT);
-                if overlap > knob!("avg", SAME_BOX) {
+                if overlap > SAME_BOX {
+*merged = true;
                     let weight = sigmoid(member.log_odds).max(1e-6);
                     total += weight;
-                    support += ((member.log_odds - leader.log_odds) * knob!("temp", 0.5)).exp();
+                    support += ((member.log_odds - leader.log_odds) * knob!("temp", 1.2)).exp();
                     for (sum, edge) in edges.iter_mut().zip(member.rect.edges()) {
                         *sum += weight * edge;
                     }

@@ -7,6 +7,9 @@ use image::RgbImage;
 
 use crate::{Backend, Detection, Detector, Model, Options, Result};
 
+/// The most frames on a GPU at once: one going up, one being worked on, and one coming down.
+const IN_FLIGHT: usize = 3;
+
 /// Detects in one frame, on the detector of the worker that calls it.
 pub type Detect<'a> = &'a dyn Fn(&RgbImage) -> Result<Vec<Detection>>;
 
@@ -14,7 +17,7 @@ pub type Detect<'a> = &'a dyn Fn(&RgbImage) -> Result<Vec<Detection>>;
 pub struct Batch {
     workers: usize,
     classes: Vec<String>,
-    /// One for each worker on the CPU; one for all on a GPU.
+    /// One for each worker, or a few for all on a GPU.
     detectors: Vec<Mutex<Detector>>,
 }
 
@@ -24,12 +27,11 @@ impl Batch {
         let threads = options.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
         let workers = frames.unwrap_or(threads).min(threads).max(1);
         let first = Options { threads: Some(threads / workers), ..options.clone() };
-        // Under `Auto` only the first worker may move to the GPU, so that at most one device is opened.
-        let rest = Options { backend: Backend::Cpu, adapter: None, ..first.clone() };
-        let on_gpu = options.backend == Backend::Gpu || (options.backend == Backend::Auto && options.adapter.is_some());
-        let each = iter::once(&first).chain(iter::repeat_n(&rest, if on_gpu { 0 } else { workers - 1 }));
-        let detectors: Vec<_> =
-            each.map(|options| Detector::new(model, options).map(Mutex::new)).collect::<Result<_>>()?;
+        // Under `Auto` the other workers stay on the CPU, where they add to what the GPU does.
+        let rest = Options { backend: Backend::Cpu, ..first.clone() };
+        let count = if options.backend == Backend::Gpu { workers.min(IN_FLIGHT) } else { workers };
+        let detector = |worker| Detector::new(model, if worker < IN_FLIGHT { &first } else { &rest }).map(Mutex::new);
+        let detectors: Vec<_> = (0..count).map(detector).collect::<Result<_>>()?;
         let classes = lock(&detectors[0]).classes().map(String::from).collect();
         Ok(Self { workers, classes, detectors })
     }

@@ -9,6 +9,7 @@ mod report;
 mod scores;
 
 pub use batch::{Batch, Detect};
+pub(crate) use evaluation::demote_second_choices;
 pub use evaluation::{Evaluation, evaluate, evaluate_with};
 pub use matching::{ImageResult, Outcome, matches};
 pub use scores::{ClassScores, Figures, Scores, score};

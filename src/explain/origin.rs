@@ -2,9 +2,7 @@
 
 use crate::Detection;
 use crate::detect::refine::Candidate;
-
-/// Candidates that overlap by more than this are one box.
-const SAME_BOX: f32 = 0.55;
+use crate::detect::suppress::SAME_BOX;
 
 /// Replaces each leader with the duplicate of it that had the most votes.
 ///

@@ -14,7 +14,7 @@ use crate::parallel::{Threads, vectorised};
 /// Cells on each side whose magnitudes normalise a cell's gradients.
 pub(crate) const HALO: i32 = 2;
 /// Added to the sum of those magnitudes, so that noise in flat regions stays small.
-pub(crate) const QUIET: u32 = 401;
+pub(crate) const QUIET: u32 = 2500;
 /// Divided by that sum, it scales a gradient as strong as its surroundings to 256 << 16.
 pub(crate) const GAIN: u32 = 400 << 16;
 
@@ -34,7 +34,7 @@ type Pixels = Line<u8, MAX_SAMPLES>;
 
 /// Fills `grid` with the cells of `area` at `level`.
 pub(crate) fn compute(pyramid: &Pyramid, level: Level, area: Area, grid: &mut Grid, threads: Threads) {
-    (grid.area, grid.scale) = (area, 4 * level.0);
+    grid.area = area;
     grid.cells.resize(area.len(), [0; CHANNELS]);
     let inside = Area::sized(level.cells(pyramid.size));
     let height = (area.h as usize).div_ceil((area.h as usize / ROWS_A_TASK).max(1));
@@ -177,7 +177,7 @@ fn finish<S: Simd>(simd: S, ring: &[[Plane; CHANNELS + 1]; RING], centre: usize,
     let rows = [&ring[(centre - 1) % RING], &ring[centre % RING], &ring[(centre + 1) % RING]];
     let lanes = S::u16s::LEN;
     for (at, out) in (0..BLOCK).step_by(lanes).zip(out.chunks_mut(lanes)) {
-        let mut around = S::u16s::splat(simd, knob!("quiet", QUIET as f32) as u16);
+        let mut around = S::u16s::splat(simd, QUIET as u16);
         for row in ring {
             around += load(simd, &row[CHANNELS], at);
         }

@@ -22,8 +22,6 @@ pub(crate) struct Grid {
     /// Which of the level's cells these are.
     pub area: Area,
     pub cells: Vec<Cell>,
-    /// The level that it counts as when the heads are told how large a box is in the frame, in 1/4 level.
-    pub scale: i32,
 }
 
 impl Grid {

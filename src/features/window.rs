@@ -14,7 +14,7 @@ pub(crate) const FACTS: usize = 336;
 pub(crate) const ZERO: usize = 337;
 pub(crate) const CELLS: usize = 338;
 /// The window's side over the box's, in 1/32.
-pub(crate) const CONTEXT: i32 = 45;
+pub(crate) const CONTEXT: i32 = 44;
 
 pub(crate) type Window = [Cell; CELLS];
 
@@ -23,10 +23,9 @@ pub(crate) const BLANK: Window = [[0; CHANNELS]; CELLS];
 /// For each sample between two edges: the cells on either side, counted from `first`, and the second's share in 1/16.
 #[inline(always)]
 fn taps(near: i32, far: i32, first: i32, count: i32) -> [(usize, usize, u16); SIDE] {
-    let context = knob!("context", CONTEXT as f32) as i32;
     let mut taps = [(0, 0, 0); SIDE];
     for (index, tap) in (0..).zip(&mut taps) {
-        let position = ((near + far + (((2 * index - 15) * (far - near) * context) >> 9)) >> 2) - 8;
+        let position = ((near + far + (((2 * index - 15) * (far - near) * CONTEXT) >> 9)) >> 2) - 8;
         let cell = |next: i32| ((position >> 4) + next - first).min(count - 1).max(0) as usize;
         *tap = (cell(0), cell(1), (position & 15) as u16);
     }

@@ -2,6 +2,7 @@
 
 use super::forest::{Forest, Tree};
 use super::head::{ABREAST, BLOCK, Head, LEAVES};
+use super::template::{self, Template};
 use super::{MAX_CLASSES, Parts, Spec, Split};
 use crate::features::{CHANNELS, window};
 
@@ -23,8 +24,11 @@ pub(crate) fn all(parts: &Parts) -> Verdict {
     {
         head(trees, outputs)?;
     }
+    require([0, classes.len()].contains(&heads.class_templates.len()), "the templates don't match the classes")?;
+    let whole = |template: &Template| template.weights.len() == template::LENGTH && template.scale.abs() < 1e6 && template.bias.abs() < 1e12;
+    require(heads.class_templates.iter().all(whole), "a template is not whole")?;
     require(heads.keep_above.len() * BLOCK == heads.verify.trees.len(), "the verifier's exits don't match its trees")?;
-    require(calibration.slope.is_finite() && calibration.offset.is_finite(), "the calibration is not finite")?;
+    require(calibration.slope.abs() < 1e3 && calibration.offset.abs() < 1e3, "the calibration is out of range")?;
     require((0.0..=1.0).contains(&parts.threshold), "the threshold is not a probability")?;
     require((1.0..=1e6).contains(&parts.smallest) && (1.0..=1e3).contains(&parts.elongation), "a size is out of range")
 }

@@ -9,7 +9,7 @@ use bincode::config;
 use super::{Parts, check};
 use crate::{Error, Result};
 
-const MAGIC: &[u8; 8] = b"HOUGHFST";
+const MAGIC: &[u8] = super::Model::OPENING.as_bytes();
 pub(super) const VERSION: u32 = 1;
 const MAX_BYTES: usize = 256 << 20;
 
@@ -27,7 +27,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(super) fn encode(parts: &Parts) -> Vec<u8> {
-    let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
+    let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
     bincode::serde::encode_into_std_write(parts, &mut bytes, config::standard()).expect("a Vec takes any write");
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes

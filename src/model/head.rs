@@ -52,11 +52,11 @@ impl Head {
         }
     }
 
-    /// How far each edge of the box should move, as a share of its width or height in 1 / [`ONE`].
+    /// How far the first `trees` move each edge of the box, as a share of its width or height in 1 / [`ONE`].
     #[inline(always)]
-    pub fn edge_moves(&self, window: &Window) -> [i32; 4] {
+    pub fn edge_moves(&self, trees: usize, window: &Window) -> [i32; 4] {
         let mut sums = [0; 4];
-        self.add(0..self.trees.len(), window, &mut sums);
+        self.add(0..trees.min(self.trees.len()), window, &mut sums);
         sums.map(|sum| sum.clamp(-ONE / 2, ONE / 2))
     }
 }

@@ -9,6 +9,8 @@ pub(crate) mod random;
 mod split;
 mod summary;
 pub(crate) mod template;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -85,6 +87,9 @@ pub(crate) struct Parts {
 pub struct Model(pub(crate) Arc<Parts>);
 
 impl Model {
+    /// How every model file begins.
+    pub const OPENING: &str = "HOUGHFST";
+
     /// Opens the built-in `face` or `person` model, or else a file. A file of either name is `./face`.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();

@@ -33,6 +33,7 @@ pub(super) fn apply(model: &mut Parts, mut results: Vec<ImageResult>) -> Scores 
     let boxes = results.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).count();
     let scored: Vec<_> = judged.iter().map(|&(odds, hit)| (model.calibration.probability(odds), hit)).collect();
     model.threshold = threshold(&scored, boxes);
+    results.iter_mut().for_each(|image| eval::demote_second_choices(&mut image.detections, model.threshold));
     eval::score(&model.classes, &results, model.threshold)
 }
 

@@ -2,6 +2,7 @@
 
 use super::boost::{Booster, Recipe};
 use super::examples::{Examples, Quota, Truth};
+use super::layout::quantile;
 use super::losses::{Class, ClassOrNone, Edges, Presence};
 use super::patches::Patches;
 use super::progress::Meter;
@@ -12,8 +13,8 @@ use crate::model::head::{ABREAST, BLOCK, LEAVES, ONE};
 use crate::model::{Parts, log_odds};
 use crate::{Error, Result};
 
-/// The verifier gives up on a box whose log odds fall below this.
-const HOPELESS: f32 = -5.0;
+/// The verifier gives up on a box whose log odds fall well below nearly every good one's, within these bounds.
+const HOPELESS: [f32; 2] = [-7.0, -3.5];
 
 /// Trains a model that is not yet calibrated. `effort` scales the samples that each step takes.
 pub(super) fn fit(director: &Director, effort: f32, seed: Seed, meter: Meter) -> Result<Parts> {
@@ -36,6 +37,11 @@ struct Fit<'a> {
 impl Fit<'_> {
     fn scaled(&self, count: f32) -> usize {
         (count * self.effort).ceil() as usize
+    }
+
+    /// Fewer examples can't feed as many trees.
+    fn last_trees(&self, most: usize) -> usize {
+        ((most as f32 * self.effort.sqrt().min(1.0)) as usize).next_multiple_of(ABREAST)
     }
 
     fn recipe(&self, rate: f32, prior: f32) -> Recipe {
@@ -119,7 +125,7 @@ impl Fit<'_> {
             self.collect("easy", knob!("escenes", 500.0), [12.0, 24.0], part(0.1))?;
             self.verify_blocks(early, knob!("erate", 0.3), part(0.1))?;
         }
-        self.collect("hard", knob!("hscenes", 2500.0), [knob!("hnear", 14.0), knob!("hfar", 14.0)], part(0.4))?;
+        self.collect("hard", knob!("hscenes", 2500.0), [knob!("hnear", 12.0), knob!("hfar", 16.0)], part(0.4))?;
         self.verify_blocks(blocks - early, knob!("vrate", 0.15), part(0.4))
     }
 
@@ -147,14 +153,16 @@ impl Fit<'_> {
                 &mut rng,
                 meter.part("learning to verify", 1.0 / blocks as f32),
             )?;
-            heads.keep_above.push((knob!("hopeless", HOPELESS) * ONE as f32) as i32);
             booster.rows().for_each(|(row, verdict)| verdicts[row as usize] = verdict);
-            rows.retain(|&row| verdicts[row as usize] > knob!("hopeless", HOPELESS) - 1.0);
+            let good = rows.iter().filter(|&&row| truths[row as usize].overlap > 0.65).map(|&row| verdicts[row as usize]);
+            let least = (quantile(good, knob!("lose", 0.01)).unwrap_or(f32::MIN) - knob!("lmargin", 1.0)).clamp(HOPELESS[0], knob!("hopeless", -5.0));
+            heads.keep_above.push((least * ONE as f32) as i32);
+            rows.retain(|&row| verdicts[row as usize] > least - knob!("retain", 1.5));
         }
         for value in heads.verify.values.iter_mut().take(LEAVES) {
             *value += (bias * ONE as f32) as i16;
         }
-        trace!("verifier, {} rows left", rows.len());
+        trace!("verifier, {} rows left {:?}", rows.len(), heads.keep_above.iter().map(|k| k / 410).collect::<Vec<_>>());
         Ok(())
     }
 
@@ -181,7 +189,7 @@ impl Fit<'_> {
             edges,
             self.recipe(knob!("frate", 0.15), knob!("fprior", 20.0)),
         );
-        let (trees, mut rng) = (settings.refine_trees.next_multiple_of(ABREAST), seed.rng());
+        let (trees, mut rng) = (self.last_trees(settings.refine_trees), seed.rng());
         booster.extend(&mut self.model.heads.refine, trees, &mut rng, meter.part("learning to refine", 0.5))?;
         trace!("refine");
         if classes > 1 {
@@ -191,7 +199,7 @@ impl Fit<'_> {
             };
             let recipe = self.recipe(knob!("nrate", 0.25), knob!("nprior", 3.0));
             let mut booster = Booster::new(windows, &rows, classes, start, Class(truths), recipe);
-            let trees = settings.name_trees.next_multiple_of(ABREAST);
+            let trees = self.last_trees(settings.name_trees);
             booster.extend(&mut self.model.heads.name, trees, &mut rng, meter.part("learning to name", 0.5))?;
             trace!("name");
         }

@@ -39,7 +39,7 @@ fn random_cells(rng: &mut Rng) -> [usize; 2] {
     if draw < knob!("facts", 0.02) {
         return [FACTS, ZERO];
     }
-    let (first, side) = GRIDS[usize::from(draw > knob!("fine", 0.5)) + usize::from(draw > knob!("mid", 0.88))];
+    let (first, side) = GRIDS[usize::from(draw > knob!("fine", 0.45)) + usize::from(draw > knob!("mid", 0.85))];
     // The middle of the window, where the object is, is tried more often than its rim.
     let mut place =
         || if rng.random() { rng.random_range(0..side) } else { rng.random_range(side / 8..side - side / 8) };
@@ -51,7 +51,7 @@ fn random_cells(rng: &mut Rng) -> [usize; 2] {
     } else {
         anywhere
     };
-    [index(a), if kind > 1.0 - knob!("single", 0.4) || a == b { ZERO } else { index(b) }]
+    [index(a), if kind > 1.0 - knob!("single", 0.3) || a == b { ZERO } else { index(b) }]
 }
 
 impl Grower {

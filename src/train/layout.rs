@@ -60,7 +60,7 @@ impl Layout {
         };
         let size = |share| of(|rect| rect.size(), share);
         let or = |set: f32, chosen: f32| if set > 0.0 { set } else { chosen };
-        let unit = or(settings.unit.into(), (1.5 * size(0.05)).clamp(20.0, knob!("unit", 40.0)).round());
+        let unit = or(settings.unit.into(), (1.5 * size(0.05)).clamp(20.0, knob!("unit", 34.0)).round());
         let by_class = settings.planes == Planes::Class;
         let aspects = match settings.planes {
             Planes::Shape => cluster(&labels.iter().map(|label| aspect(label.rect)).collect::<Vec<_>>()),

@@ -38,7 +38,7 @@ pub(super) struct Presence<'a>(pub &'a [Truth]);
 impl Presence<'_> {
     #[inline(always)]
     pub fn label(truth: &Truth) -> f32 {
-        ((truth.overlap - knob!("lo", 0.4)) / (knob!("hi", 0.8) - knob!("lo", 0.4))).clamp(0.0, 1.0)
+        ((truth.overlap - knob!("lo", 0.5)) / (knob!("hi", 1.0) - knob!("lo", 0.5))).clamp(0.0, 1.0)
     }
 }
 

@@ -37,13 +37,16 @@ use self::scene::{Director, Symmetry};
 
 pub use self::settings::Settings;
 use crate::dataset::Label;
-use crate::eval::{ClassScores, Scores};
+use self::settings::Choice;
+use crate::eval::{self, ClassScores, ImageResult, Scores};
 use crate::model::{MAX_CLASSES, check};
 use crate::{Dataset, Error, Model, Result};
 
 /// A class with a lower AP50, or fewer boxes, gets a warning.
 const POOR: f32 = 0.5;
 const FEW: usize = 5;
+/// Quarter turns must gain this much AP in validation.
+const WORTH_TURNING: f32 = 0.005;
 
 /// What training gives.
 #[derive(Debug)]
@@ -92,7 +95,8 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
         sources::load(dataset, &layout, seed.of("sources"), meter.part("reading images", 0.05), &mut warnings)?;
     trace!("loaded {:?}", layout.blank.spec);
     let mut director = Director::new(sources.iter().collect(), &layout, settings, Symmetry::default())?;
-    director.symmetry = symmetry::find(&director, seed.of("symmetry"));
+    let allowed = symmetry::find(&director, seed.of("symmetry"));
+    director.symmetry = Symmetry { turn: settings.turn == Choice::Always, ..allowed };
 
     let checking = meter.part("checking images with no boxes", 0.05);
     let unlabelled = unlabelled::find(dataset, &director, seed.of("unlabelled"), checking)?;
@@ -100,16 +104,29 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
         let path = dataset.images[image].path.display();
         warnings.push(format!("{path}: has no boxes but looks full of objects; left out"));
     }
-    let director = director.of(sources.iter().filter(|source| !unlabelled.contains(&source.image)).collect())?;
+    let mut director = director.of(sources.iter().filter(|source| !unlabelled.contains(&source.image)).collect())?;
     trace!("unlabelled {}", unlabelled.len());
 
-    let mut model = fit::fit(&director, settings.effort, seed, meter.part("training", 0.65))?;
+    let mut results = Vec::new();
+    if settings.validate {
+        let try_turns = allowed.turn && !director.symmetry.turn;
+        let meter = meter.part("validating", if try_turns { 0.15 } else { 0.3 });
+        results = validate::held_out(dataset, &director, seed.of("validation"), meter)?;
+        if try_turns && !results.is_empty() {
+            director.symmetry.turn = true;
+            let turned = validate::held_out(dataset, &director, seed.of("validation"), meter)?;
+            let ap = |results: &[ImageResult]| eval::score(&layout.blank.classes, results, 0.5).overall.ap;
+            trace!("turns {} -> {}", ap(&results), ap(&turned));
+            director.symmetry.turn = ap(&turned) > ap(&results) + WORTH_TURNING;
+            results = if director.symmetry.turn { turned } else { results };
+        }
+    }
+
+    let mut model = fit::fit(&director, director.effort(), seed, meter.part("training", 0.6))?;
     check::all(&model).map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
     model.calibration = calibrate::USUAL;
-    let mut validation = None;
+    let validation = (!results.is_empty()).then(|| calibrate::apply(&mut model, results));
     if settings.validate {
-        let results = validate::held_out(dataset, &director, seed.of("validation"), meter.part("validating", 0.25))?;
-        validation = (!results.is_empty()).then(|| calibrate::apply(&mut model, results));
         warnings.extend(doubts(dataset, &labels, validation.as_ref()));
     }
     Ok(Trained { model: Model::new(model), validation, warnings })

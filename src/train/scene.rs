@@ -1,8 +1,8 @@
 //! Small augmented pictures to learn from. Their cost doesn't depend on the size or number of the images.
 
-use std::f32::consts::FRAC_PI_2;
 
-use image::RgbImage;
+
+use image::{RgbImage, imageops};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -23,8 +23,6 @@ pub(super) struct Scene {
     pub labels: Vec<Label>,
     /// Regions that the labels said to ignore, with whatever is in them.
     pub crowds: Vec<Rect>,
-    /// Its pixels to one of the original image's, or a guess.
-    pub zoom: f32,
 }
 
 impl Scene {
@@ -33,7 +31,6 @@ impl Scene {
             image: RgbImage::new(w.max(1.0) as u32, h.max(1.0) as u32),
             labels: Vec::new(),
             crowds: Vec::new(),
-            zoom: 1.0,
         }
     }
 
@@ -51,6 +48,15 @@ impl Scene {
             || self.labels.iter().any(|label| label.ignore && label.rect.iou(&rect) > 0.3)
     }
 
+    /// A quarter turn clockwise.
+    fn turn(&mut self) {
+        let height = self.bounds().h;
+        self.image = imageops::rotate90(&self.image);
+        for rect in self.labels.iter_mut().map(|label| &mut label.rect).chain(&mut self.crowds) {
+            *rect = Rect::new(height - rect.y - rect.h, rect.x, rect.h, rect.w);
+        }
+    }
+
     fn draw(&mut self, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
         warp::draw(&mut self.image, area, source, placement, feather);
         let shown = area.intersection(&self.bounds());
@@ -63,7 +69,7 @@ impl Scene {
             if label.ignore && rect.area() > 0.0 {
                 self.crowds.push(rect);
             } else if rect.area() > 0.15 * whole.area() {
-                let least = if feather.is_some() { 0.7 } else { knob!("visible", 0.55) };
+                let least = if feather.is_some() { 0.7 } else { knob!("visible", 0.65) };
                 self.labels.push(Label { rect, ignore: rect.area() < least * whole.area(), ..*label });
             }
         }
@@ -86,6 +92,8 @@ pub(super) struct Director<'a> {
     /// The objects of each class that has any, with their sources.
     pub objects: Vec<Vec<(&'a Source, Label)>>,
     backdrops: Vec<&'a Source>,
+    /// The share of objects that are pasted rather than shown where they are.
+    paste: f32,
 }
 
 impl<'a> Director<'a> {
@@ -118,7 +126,13 @@ impl<'a> Director<'a> {
                     .into(),
             ));
         }
-        Ok(Self { layout, settings, symmetry, sources, objects, backdrops })
+        // Pasting supplies crowds. Where the images have their own, it only takes context away.
+        let sample: Vec<_> = objects.iter().flatten().step_by(objects.iter().map(Vec::len).sum::<usize>().div_ceil(1000)).collect();
+        let touching = |(source, label): &&&(&Source, Label)| source.labels.iter().any(|other| other != label && other.rect.iou(&label.rect) > 0.0);
+        let crowded = sample.iter().filter(touching).count() as f32 / sample.len() as f32;
+        let paste = settings.paste * (1.0 - 2.0 * crowded).max(knob!("minpaste", 0.15));
+        trace!("crowded {crowded} paste {paste}");
+        Ok(Self { layout, settings, symmetry, sources, objects, backdrops, paste })
     }
 
     /// A director like this one for other sources.
@@ -126,11 +140,17 @@ impl<'a> Director<'a> {
         Self::new(sources, self.layout, self.settings, self.symmetry)
     }
 
+    /// How many samples a fit takes, as a multiple of the usual. More boxes have more to teach.
+    pub fn effort(&self) -> f32 {
+        let boxes: usize = self.objects.iter().map(Vec::len).sum();
+        self.settings.effort * (boxes as f32 / 600.0).sqrt().clamp(0.8, knob!("maxeffort", 1.0))
+    }
+
     pub fn scene(&self, rng: &mut Rng) -> Scene {
-        let focus = rng.random_bool(1.0 - f64::from(knob!("backdrop", 0.25))).then(|| self.object(rng));
+        let focus = rng.random_bool(1.0 - f64::from(knob!("backdrop", 0.18))).then(|| self.object(rng));
         let mut scene = match focus {
             None => self.backdrop(rng, false),
-            Some((source, label)) if source.is_tight() || rng.random::<f32>() < self.settings.paste => {
+            Some((source, label)) if source.is_tight() || rng.random::<f32>() < self.paste => {
                 self.collage(rng, source, label)
             }
             Some((source, label)) => {
@@ -138,12 +158,10 @@ impl<'a> Director<'a> {
                 self.view(rng, source, zoom, Some(label.rect))
             }
         };
-        for rect in Vec::from_iter(scene.objects().map(|label| label.rect)) {
-            if rng.random::<f32>() < knob!("occlude", 0.0) {
-                self.occlude(rng, &mut scene, rect);
-            }
+        for _ in 0..if self.symmetry.turn { rng.random_range(0..4) } else { 0 } {
+            scene.turn();
         }
-        let (tone, tint) = (knob!("tone", 0.4), knob!("tint", 0.06));
+        let (tone, tint) = (knob!("tone", 0.35), knob!("tint", 0.06));
         let (gamma, gain) = (octaves(rng, -tone, tone), octaves(rng, -tone, tone / 2.0));
         let gains = [(); 3].map(|()| gain * octaves(rng, -tint, tint));
         warp::tone(&mut scene.image, gamma, gains, rng.random::<f32>() < self.settings.grey);
@@ -153,7 +171,7 @@ impl<'a> Director<'a> {
     /// A scene's side: room for a long object at twice the unit size, and its surroundings.
     fn side(&self) -> f32 {
         let longest = self.layout.blank.spec.shapes.as_flattened().iter().copied().max().unwrap_or(0);
-        (knob!("side", 5.0) * self.layout.unit()).max(3.0 * f32::from(longest))
+        (knob!("side", 6.0) * self.layout.unit()).max(3.0 * f32::from(longest))
     }
 
     /// An object, with rare classes chosen more often than they occur.
@@ -165,22 +183,19 @@ impl<'a> Director<'a> {
     /// A zoom that puts an object a little above the unit size, without enlarging it more than detection would.
     fn zoom(&self, rng: &mut Rng, object: Rect) -> f32 {
         let least = self.layout.unit() / object.size();
-        least * octaves(rng, 0.0, (-least.log2()).clamp(0.4, knob!("zoom", 1.2)))
+        least * octaves(rng, 0.0, (-least.log2()).clamp(0.4, knob!("zoom", 1.4)))
     }
 
-    fn pose(&self, rng: &mut Rng, zoom: f32, tilt: f32) -> [[f32; 2]; 2] {
-        let stretch = octaves(rng, -knob!("stretch", 0.08), knob!("stretch", 0.08));
-        let flip = if self.symmetry.flip && rng.random() { -1.0 } else { 1.0 };
-        let quarters = if self.symmetry.turn { rng.random_range(0..4) } else { 0 };
-        let (sin, cos) = (quarters as f32 * FRAC_PI_2 + tilt * (rng.random::<f32>() - rng.random::<f32>())).sin_cos();
-        let (x, y) = (flip * zoom * stretch, zoom / stretch);
-        [[cos * x, -sin * y], [sin * x, cos * y]]
+    /// A scale along x and y: `zoom`, a little stretched and perhaps flipped.
+    fn pose(&self, rng: &mut Rng, zoom: f32) -> [f32; 2] {
+        let stretch = octaves(rng, -knob!("stretch", 0.05), knob!("stretch", 0.05));
+        [if self.symmetry.flip && rng.random() { -zoom * stretch } else { zoom * stretch }, zoom / stretch]
     }
 
     /// Part of a source as it is, around `focus` if there is one.
     fn view(&self, rng: &mut Rng, source: &Source, zoom: f32, focus: Option<Rect>) -> Scene {
         let mut placement =
-            Placement { matrix: self.pose(rng, zoom, knob!("tilt", 0.15)), from: [0.0; 2], to: [0.0; 2] };
+            Placement { scale: self.pose(rng, zoom), from: [0.0; 2], to: [0.0; 2] };
         let whole = placement.rect(source.bounds());
         let focus = focus.map(|rect| placement.rect(rect));
         let mut size = [0.0; 2];
@@ -197,7 +212,6 @@ impl<'a> Director<'a> {
         }
         let mut scene = Scene::new(size);
         scene.draw(scene.bounds(), source, &placement, None);
-        scene.zoom = zoom * source.scale * octaves(rng, -0.1, 0.1);
         scene
     }
 
@@ -215,14 +229,14 @@ impl<'a> Director<'a> {
         if room >= self.side() * if fill { 0.75 } else { 0.4 } {
             return self.view(rng, source, zoom, None);
         }
-        let mut scene = Scene { zoom: zoom * source.scale, ..Scene::new([self.side(); 2]) };
+        let mut scene = Scene::new([self.side(); 2]);
         let mut y = 0.0;
         while y < self.side() {
             let (mut x, mut lowest) = (0.0, f32::INFINITY);
             while x < self.side() {
                 let source = pick(rng);
                 let mut placement =
-                    Placement { matrix: self.pose(rng, zoom, 0.0), from: source.bounds().centre(), to: [0.0; 2] };
+                    Placement { scale: self.pose(rng, zoom), from: source.bounds().centre(), to: [0.0; 2] };
                 let Rect { w, h, .. } = placement.rect(source.bounds());
                 let area = Rect::new(x, y, w.max(8.0).floor(), h.max(8.0).floor());
                 placement.to = area.centre();
@@ -239,7 +253,6 @@ impl<'a> Director<'a> {
     fn collage(&self, rng: &mut Rng, source: &Source, label: Label) -> Scene {
         let mut scene = self.backdrop(rng, true);
         let size = self.zoom(rng, label.rect) * label.rect.size();
-        scene.zoom = size / label.rect.size() * source.scale * octaves(rng, -1.5, 1.5);
         for _ in 0..knob!("decoys", 2.0) as usize {
             let decoy = *self.backdrops.choose(rng).expect("there is a backdrop");
             let bounds = decoy.bounds();
@@ -258,25 +271,6 @@ impl<'a> Director<'a> {
         scene
     }
 
-    /// Hides a small part of an object behind a piece of some other picture.
-    fn occlude(&self, rng: &mut Rng, scene: &mut Scene, object: Rect) {
-        let source = *self.backdrops.choose(rng).expect("there is a backdrop");
-        let (share, tall) = (rng.random_range(0.05..0.25f32), rng.random::<f32>().powi(2));
-        let (w, h) = (object.w * share.powf(1.0 - 0.6 * tall), 1.2 * object.h * share.powf(0.6 * tall));
-        let to = [object.x + object.w * rng.random::<f32>(), object.y + object.h * rng.random_range(0.3..0.9)];
-        let (from, zoom) =
-            ([source.bounds().w, source.bounds().h].map(|side| side * rng.random::<f32>()), octaves(rng, 0.0, 2.0));
-        let (area, feather) =
-            (Rect::new(to[0] - w / 2.0, to[1] - h / 2.0, w, h), Feather { fade: 0.15, roundness: 0.0 });
-        warp::draw(
-            &mut scene.image,
-            area,
-            source,
-            &Placement { matrix: self.pose(rng, zoom, 0.0), from, to },
-            Some(feather),
-        );
-    }
-
     /// Pastes `rect` of a source at `size`, anywhere or else overlapping `beside`, and returns where it landed.
     fn paste(
         &self,
@@ -287,8 +281,7 @@ impl<'a> Director<'a> {
         size: f32,
         beside: Option<Rect>,
     ) -> Rect {
-        let matrix = self.pose(rng, size / rect.size(), knob!("tilt", 0.15) / 2.0);
-        let mut placement = Placement { matrix, from: rect.centre(), to: [0.0; 2] };
+        let mut placement = Placement { scale: self.pose(rng, size / rect.size()), from: rect.centre(), to: [0.0; 2] };
         let (Rect { w, h, .. }, bounds) = (placement.rect(rect), scene.bounds());
         placement.to = match beside.map(|other| (other.centre(), other.w)) {
             Some(([x, y], width)) => {
@@ -298,7 +291,7 @@ impl<'a> Director<'a> {
             None => [(bounds.w, w), (bounds.h, h)]
                 .map(|(room, side)| 0.4 * side + (room - 0.8 * side) * rng.random::<f32>()),
         };
-        let margin = rng.random_range(0.0..knob!("margin", 0.2)) + 0.03;
+        let margin = rng.random_range(0.0..knob!("margin", 0.12)) + 0.03;
         let around = Rect::new(
             rect.x - margin * rect.w,
             rect.y - margin * rect.h,
@@ -307,7 +300,7 @@ impl<'a> Director<'a> {
         );
         let feather = Feather {
             fade: rng.random_range(0.1..knob!("fade", 0.35)),
-            roundness: rng.random_range(0.0..knob!("round", 0.6)),
+            roundness: rng.random_range(0.0..knob!("round", 0.8)),
         };
         scene.draw(placement.rect(around.intersection(&source.bounds())), source, &placement, Some(feather));
         placement.rect(rect)

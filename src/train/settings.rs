@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::dataset::text;
 use crate::{Error, Result};
 
 /// Whether training uses something.
@@ -74,13 +75,13 @@ impl Default for Settings {
             weighting: 0.1,
             votes_a_leaf: 2,
             early_exit: true,
-            regress_trees: 192,
+            regress_trees: 128,
             verify_trees: 640,
-            refine_trees: 320,
+            refine_trees: 512,
             name_trees: 256,
             flip: Choice::Auto,
             turn: Choice::Auto,
-            paste: 0.3,
+            paste: 0.6,
             grey: 0.03,
             validate: true,
         }
@@ -90,20 +91,16 @@ impl Default for Settings {
 impl Settings {
     /// Changes the setting called `name`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let value = value.trim().to_lowercase();
+        let value = value.trim().to_lowercase().replace(',', ".");
         self.set_value(name, serde_json::from_str(&value).unwrap_or(Value::String(value)))
     }
 
     /// Applies a YAML or JSON file of names and values.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|source| Error::io(path, source))?;
-        let values: Map<String, Value> = serde_saphyr::from_str(&text).map_err(|cause| Error::file(path, cause))?;
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        values
-            .iter()
-            .try_for_each(|(name, value)| self.set(name, &text(value)))
-            .map_err(|cause| Error::file(path, cause))
+        let values: Option<Map<String, Value>> = text::parse_yaml(&text::read(path)?).map_err(|cause| Error::file(path, cause))?;
+        let apply = |(name, value): (&String, &Value)| self.set(name, &text::plain(value));
+        values.iter().flatten().try_for_each(apply).map_err(|cause| Error::file(path, cause))
     }
 
     fn values(&self) -> Map<String, Value> {
@@ -154,6 +151,6 @@ impl Settings {
 
     /// Every name and value, as the model file keeps them.
     pub(super) fn listed(&self) -> Vec<(String, String)> {
-        self.values().into_iter().map(|(name, value)| (name, value.to_string().replace('"', ""))).collect()
+        self.values().into_iter().map(|(name, value)| (name, text::plain(&value))).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The training images, held within a fixed amount of memory.
 
-use image::{RgbImage, imageops};
+use image::RgbImage;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::layout::Layout;
 use super::progress::Meter;
 use super::random::Seed;
+use super::warp;
 use crate::dataset::{Label, LabelledImage};
 use crate::{Dataset, Rect, Result, images};
 
@@ -162,14 +163,10 @@ fn keep(index: usize, image: &LabelledImage, pixels: RgbImage, share: f32, layou
 
 fn cut(whole: &Source, area: Rect, scale: f32) -> Source {
     let [w, h] = [area.w, area.h].map(|side| (side * scale).max(1.0) as u32);
-    let pixels = if scale == 1.0 {
-        imageops::crop_imm(&whole.octaves[0], area.x as u32, area.y as u32, w, h).to_image()
-    } else {
-        super::warp::resized(whole, area, scale, [w, h])
-    };
+    let (pixels, across, down) = (warp::resized(whole, area, [w, h]), w as f32 / area.w, h as f32 / area.h);
     let labels = whole.labels.iter().filter(|label| label.rect.intersection(&area).area() > 0.0).map(|label| {
         let Rect { x, y, w, h } = label.rect;
-        Label { rect: Rect::new((x - area.x) * scale, (y - area.y) * scale, w * scale, h * scale), ..*label }
+        Label { rect: Rect::new((x - area.x) * across, (y - area.y) * down, w * across, h * down), ..*label }
     });
     Source::new(whole.image, pixels, labels.collect(), scale)
 }

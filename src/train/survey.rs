@@ -67,7 +67,6 @@ pub(super) fn survey<T: Send>(
         let (tiles, mut cpu) = (plan.batches.first()?, idle().pop().unwrap_or_default());
         cpu.pyramid.build(&(&scene.image).into(), &plan.levels, Threads::One);
         cpu.channels(tiles);
-        cpu.layers.iter_mut().for_each(|layer| layer.grid.scale -= (16.0 * scene.zoom.log2()).round() as i32);
         let found = look(Sight { scene: &scene, tiles, cpu: &mut cpu, rng });
         idle().push(cpu);
         Some(found)

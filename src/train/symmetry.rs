@@ -2,14 +2,14 @@
 //!
 //! Each test holds one image out at a time, and asks what the nearest other example of an object is.
 
-use image::{RgbImage, imageops};
+use image::imageops;
 use rayon::prelude::*;
 
 use super::random::{Seed, thin};
 use super::scene::{Director, Symmetry};
 use super::settings::Choice;
 use super::sources::Source;
-use super::warp::{self, Placement};
+use super::warp;
 use crate::Rect;
 use crate::features::window::{self, BLANK, GRIDS};
 use crate::features::{Area, Grid, Level, channels, pyramid::Pyramid};
@@ -54,10 +54,7 @@ pub(super) fn find(director: &Director, seed: Seed) -> Symmetry {
 }
 
 fn looks(source: &Source, rect: Rect) -> [Vec<u8>; 3] {
-    let (mut canvas, side) = (RgbImage::new(SIDE, SIDE), SIDE as f32);
-    let placement =
-        Placement { matrix: [[side / rect.w, 0.0], [0.0, side / rect.h]], from: [rect.x, rect.y], to: [0.0; 2] };
-    warp::draw(&mut canvas, Rect::new(0.0, 0.0, side, side), source, &placement, None);
+    let canvas = warp::resized(source, rect, [SIDE; 2]);
     let (mut pyramid, mut grid, mut window) = (Pyramid::default(), Grid::default(), BLANK);
     [canvas.clone(), imageops::flip_horizontal(&canvas), imageops::rotate90(&canvas)].map(|posed| {
         pyramid.build(&(&posed).into(), &(Level(0)..=Level(0)), Threads::One);

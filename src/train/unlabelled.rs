@@ -6,6 +6,7 @@ use super::layout::quantile;
 use super::progress::Meter;
 use super::random::{Seed, thin};
 use super::scene::Director;
+use super::settings::Settings;
 use super::{fit, validate};
 use crate::eval::{self, Outcome};
 use crate::{Dataset, Error, Result};
@@ -26,7 +27,9 @@ pub(super) fn find(dataset: &Dataset, director: &Director, seed: Seed, meter: Me
     if knob!("screen", 1.0) == 0.0 || empty.is_empty() || references.is_empty() {
         return meter.advance(1.0).map(|()| Vec::new());
     }
-    let mut model = match director.of(labelled.clone()).and_then(|director| fit::fit(&director, EFFORT, seed, meter)) {
+    // It only has to count.
+    let settings = Settings { verify_trees: 192, refine_trees: 0, name_trees: 0, ..Settings::default() };
+    let mut model = match Director::new(labelled.clone(), director.layout, &settings, director.symmetry).and_then(|director| fit::fit(&director, EFFORT, seed, meter)) {
         Err(Error::Untrainable(_)) => return Ok(Vec::new()),
         outcome => outcome?,
     };

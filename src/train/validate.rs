@@ -54,8 +54,7 @@ pub(super) fn held_out(dataset: &Dataset, director: &Director, seed: Seed, meter
         needed
     });
     let count = folds.len() as f32;
-    let effort = director.settings.effort
-        * (knob!("veffort", EFFORT[0]) + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0)
+    let effort = director.effort() * (knob!("veffort", EFFORT[0]) + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0)
         / count;
     let mut results = Vec::new();
     for (number, mut fold) in folds.into_iter().enumerate() {

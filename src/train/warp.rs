@@ -1,41 +1,34 @@
-//! Drawing part of a source on a canvas: scaled, turned, flipped, toned and feathered.
+//! Drawing part of a source on a canvas: scaled, flipped, toned and feathered.
 
 use image::RgbImage;
 
 use super::sources::Source;
 use crate::Rect;
+use crate::features::pyramid::luma;
+use crate::parallel::vectorised;
 
 /// Maps source pixels to canvas pixels.
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
-    /// Rows of the linear part.
-    pub matrix: [[f32; 2]; 2],
+    /// Along x and y. A negative scale flips.
+    pub scale: [f32; 2],
     /// A point of the source, and where it lands.
     pub from: [f32; 2],
     pub to: [f32; 2],
 }
 
 impl Placement {
-    pub fn point(&self, [x, y]: [f32; 2]) -> [f32; 2] {
-        [0, 1].map(|row| {
-            self.to[row] + self.matrix[row][0] * (x - self.from[0]) + self.matrix[row][1] * (y - self.from[1])
-        })
-    }
-
-    /// Where a box lands. It is taken to hold an ellipse, so a slight turn hardly grows it.
     pub fn rect(&self, rect: Rect) -> Rect {
-        let [x, y] = self.point(rect.centre());
-        let [w, h] = self.matrix.map(|row| (row[0] * rect.w).hypot(row[1] * rect.h));
+        let [x, y] = [0, 1].map(|axis| self.to[axis] + self.scale[axis] * (rect.centre()[axis] - self.from[axis]));
+        let (w, h) = (rect.w * self.scale[0].abs(), rect.h * self.scale[1].abs());
         Rect::new(x - w / 2.0, y - h / 2.0, w, h)
     }
 
-    fn determinant(&self) -> f32 {
-        self.matrix[0][0] * self.matrix[1][1] - self.matrix[0][1] * self.matrix[1][0]
-    }
-
-    pub fn inverse(&self) -> Self {
-        let [[a, b], [c, d]] = self.matrix.map(|row| row.map(|entry| entry / self.determinant()));
-        Self { matrix: [[d, -b], [-c, a]], from: self.to, to: self.from }
+    /// The pixel of an octave at or before a canvas pixel, and the next one's share in 1/256.
+    fn tap(&self, axis: usize, pixel: usize, octave: usize, size: u32) -> (usize, u16) {
+        let source = (pixel as f32 + 0.5 - self.to[axis]) / self.scale[axis] + self.from[axis];
+        let position = ((source / (1 << octave) as f32 - 0.5).clamp(0.0, size as f32 - 1.0) * 256.0) as usize;
+        (position >> 8, (position & 255) as u16)
     }
 }
 
@@ -50,65 +43,62 @@ pub(super) struct Feather {
 
 impl Feather {
     /// Opacity in 1/256 at a point given from −1 to 1 across the area.
-    fn opacity(self, x: f32, y: f32) -> u64 {
+    fn opacity(self, x: f32, y: f32) -> u16 {
         let square = x.abs().max(y.abs());
         let distance = square + self.roundness * ((x * x + y * y).sqrt() - square);
-        ((1.0 - distance) / self.fade * 256.0).clamp(0.0, 256.0) as u64
+        ((1.0 - distance) / self.fade * 256.0).min(256.0) as u16
     }
 }
 
-/// Three channels in 16-bit lanes.
-fn unpack(bytes: &[u8]) -> u64 {
-    u64::from(bytes[0]) | u64::from(bytes[1]) << 16 | u64::from(bytes[2]) << 32
-}
-
-fn mix(a: u64, b: u64, share: u64) -> u64 {
-    ((a * (256 - share) + b * share + 0x80_0080_0080) >> 8) & 0xff_00ff_00ff
+#[inline(always)]
+fn mix(a: u8, b: u8, share: u16) -> u8 {
+    ((u16::from(a) * (256 - share) + u16::from(b) * share + 128) >> 8) as u8
 }
 
 /// Draws over `area` of the canvas. Beyond the source's edge, its last pixel repeats.
-pub(super) fn draw(
-    canvas: &mut RgbImage,
-    area: Rect,
-    source: &Source,
-    placement: &Placement,
-    feather: Option<Feather>,
-) {
-    let back = placement.inverse();
-    let shrink = back.determinant().abs().sqrt();
-    let octave = ((shrink.log2() + 0.25).max(0.0) as usize).min(source.octaves.len() - 1);
-    let (pixels, fixed) = (&source.octaves[octave], 65536.0 / (1 << octave) as f32);
-    let (last, stride) =
-        ([pixels.width(), pixels.height()].map(|side| i64::from(side - 1) << 16), pixels.width() as usize * 3);
-    let step = [0, 1].map(|axis| (back.matrix[axis][0] * fixed) as i64);
-    let (width, bytes) = (canvas.width() as usize, pixels.as_raw().as_slice());
+pub(super) fn draw(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
+    let shrink = -(placement.scale[0] * placement.scale[1]).abs().log2() / 2.0;
+    let octave = ((shrink + 0.25) as usize).min(source.octaves.len() - 1);
+    let (pixels, width) = (&source.octaves[octave], canvas.width() as usize);
     let drawn = area.intersection(&Rect::new(0.0, 0.0, width as f32, canvas.height() as f32));
     let ([left, top, right, bottom], centre) = (drawn.edges().map(|edge| edge.round() as usize), area.centre());
-    for (y, row) in canvas.chunks_exact_mut(width * 3).enumerate().take(bottom).skip(top) {
-        let mut at = back.point([left as f32 + 0.5, y as f32 + 0.5]).map(|position| (position * fixed) as i64 - 32768);
-        for (x, out) in row.as_chunks_mut::<3>().0.iter_mut().enumerate().take(right).skip(left) {
-            let (u, v) = (at[0].max(0).min(last[0]), at[1].max(0).min(last[1]));
-            at = [at[0] + step[0], at[1] + step[1]];
-            let first = (v >> 16) as usize * stride + (u >> 16) as usize * 3;
-            let (beside, below) = (if u < last[0] { 3 } else { 0 }, if v < last[1] { stride } else { 0 });
-            let across = |at: usize| {
-                mix(unpack(&bytes[at..at + 3]), unpack(&bytes[at + beside..at + beside + 3]), (u >> 8) as u64 & 255)
-            };
-            let mut colour = mix(across(first), across(first + below), (v >> 8) as u64 & 255);
-            if let Some(feather) = feather {
-                let (dx, dy) = (x as f32 + 0.5 - centre[0], y as f32 + 0.5 - centre[1]);
-                colour = mix(unpack(out), colour, feather.opacity(2.0 * dx / area.w, 2.0 * dy / area.h));
-            }
-            *out = [colour as u8, (colour >> 16) as u8, (colour >> 32) as u8];
+    let columns: Vec<_> = (left..right).map(|x| placement.tap(0, x, octave, pixels.width())).collect();
+    let (Some(&(first, _)), Some(&(last, _))) = (columns.iter().min(), columns.iter().max()) else { return };
+    let span = 3 * ((last + 2).min(pixels.width() as usize) - first);
+    let source_row = |y: usize| &pixels.as_raw()[3 * (y * pixels.width() as usize + first)..][..span];
+    // Each byte of a row gets the bytes on either side of it, so that all are mixed in one vector loop.
+    let shares: Vec<_> = columns.iter().flat_map(|&(_, share)| [share; 3]).collect();
+    let (mut blended, mut before, mut after) = (vec![0; span + 4], vec![0; shares.len() + 1], vec![0; shares.len() + 1]);
+    vectorised!(_ => for (y, row) in canvas.chunks_exact_mut(3 * width).enumerate().take(bottom).skip(top) {
+        let (above, share) = placement.tap(1, y, octave, pixels.height());
+        for ((out, &a), &b) in blended.iter_mut().zip(source_row(above)).zip(source_row(above + usize::from(share > 0))) {
+            *out = mix(a, b, share);
         }
-    }
+        for (index, &(column, _)) in columns.iter().enumerate() {
+            let two = &blended[3 * (column - first)..][..7];
+            before[3 * index..][..4].copy_from_slice(&two[..4]);
+            after[3 * index..][..4].copy_from_slice(&two[3..]);
+        }
+        for ((a, &b), &share) in before.iter_mut().zip(&after).zip(&shares) {
+            *a = mix(*a, b, share);
+        }
+        let row = &mut row[3 * left..3 * right];
+        let Some(feather) = feather else {
+            row.copy_from_slice(&before[..row.len()]);
+            continue;
+        };
+        for (x, (out, new)) in (left..).zip(row.as_chunks_mut::<3>().0.iter_mut().zip(before.as_chunks::<3>().0)) {
+            let opacity = feather.opacity((x as f32 + 0.5 - centre[0]) * 2.0 / area.w, (y as f32 + 0.5 - centre[1]) * 2.0 / area.h);
+            *out = [mix(out[0], new[0], opacity), mix(out[1], new[1], opacity), mix(out[2], new[2], opacity)];
+        }
+    });
 }
 
-/// `area` of a source at another scale.
-pub(super) fn resized(source: &Source, area: Rect, scale: f32, [w, h]: [u32; 2]) -> RgbImage {
-    let mut canvas = RgbImage::new(w, h);
-    let placement = Placement { matrix: [[scale, 0.0], [0.0, scale]], from: [area.x, area.y], to: [0.0; 2] };
-    draw(&mut canvas, Rect::new(0.0, 0.0, w as f32, h as f32), source, &placement, None);
+/// `area` of a source at another size.
+pub(super) fn resized(source: &Source, area: Rect, [w, h]: [u32; 2]) -> RgbImage {
+    let (mut canvas, whole) = (RgbImage::new(w, h), Rect::new(0.0, 0.0, w as f32, h as f32));
+    let placement = Placement { scale: [whole.w / area.w, whole.h / area.h], from: [area.x, area.y], to: [0.0; 2] };
+    draw(&mut canvas, whole, source, &placement, None);
     canvas
 }
 
@@ -118,6 +108,6 @@ pub(super) fn tone(canvas: &mut RgbImage, gamma: f32, gains: [f32; 3], grey: boo
     let tables = gains.map(|gain| curve.map(|value| (value * gain + 0.5) as u8));
     for pixel in canvas.as_chunks_mut::<3>().0 {
         let [r, g, b] = [0, 1, 2].map(|channel| tables[channel][usize::from(pixel[channel])]);
-        *pixel = if grey { [crate::features::pyramid::luma(r, g, b); 3] } else { [r, g, b] };
+        *pixel = if grey { [luma(r, g, b); 3] } else { [r, g, b] };
     }
 }

@@ -10,7 +10,7 @@ use crate::{Frame, PixelFormat};
 pub(super) fn run(feed: &Feed, options: &CaptureOptions) -> Outcome {
     let (width, height) = options.size.ok_or("raw frames need a size, such as --size 640x480")?;
     let format = options.pixel_format.unwrap_or(PixelFormat::Rgb);
-    let length = frame_length(width as usize, height as usize, format);
+    let length = format.row_bytes(width as usize) * format.rows(height as usize);
     let mut bytes = Vec::with_capacity(length);
     for index in (0u64..).take_while(|_| feed.running()) {
         bytes.clear();
@@ -28,14 +28,4 @@ pub(super) fn run(feed: &Feed, options: &CaptureOptions) -> Outcome {
         }
     }
     Ok(())
-}
-
-fn frame_length(width: usize, height: usize, format: PixelFormat) -> usize {
-    match format {
-        PixelFormat::Grey => width * height,
-        PixelFormat::Rgb | PixelFormat::Bgr => width * height * 3,
-        PixelFormat::Rgba => width * height * 4,
-        PixelFormat::Yuyv => width.next_multiple_of(2) * height * 2,
-        PixelFormat::Nv12 => width * height + width.next_multiple_of(2) * height.div_ceil(2),
-    }
 }

@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, requires = "save")]
     overwrite: bool,
     /// The size to ask of a camera [default: 640x480], or the size of raw frames
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = super::parse_size)]
     size: Option<(u32, u32)>,
     /// The frame rate to ask of a camera [default: 30], or at which to play raw frames
     #[arg(long)]
@@ -67,11 +67,6 @@ pub struct Args {
     frames: Option<u64>,
     #[command(flatten)]
     detect: DetectArgs,
-}
-
-fn parse_size(text: &str) -> Result<(u32, u32), &'static str> {
-    let size = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
-    size.ok_or("expected a width and a height, such as 640x480")
 }
 
 fn pixel_formats() -> impl TypedValueParser<Value = PixelFormat> {

@@ -48,3 +48,31 @@ pub(crate) fn shift(spec: &Spec, tiles: &[Tile], layers: &[Layer], hypothesis: &
     let [x, y] = at.map(|position| 4 * position);
     hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::plan::Plan;
+    use crate::model::random;
+
+    #[test]
+    fn a_peak_moves_towards_the_votes_beside_it_and_on_the_next_level() {
+        let model = random::model(0).0;
+        let plan = Plan::new(&model, [400, 400], model.spec.unit.into()..=400.0, usize::MAX);
+        let (tiles, peak) = (&plan.batches[0], Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() });
+        let shifted = |votes: &[(usize, i32, i32)]| {
+            let empty = |tile: &Tile| Layer { hough: vec![0; tile.hough.len()], ..Layer::default() };
+            let (mut layers, mut peak) = (Vec::from_iter(tiles.iter().map(empty)), peak);
+            votes.iter().for_each(|&(tile, x, y)| layers[tile].hough[tiles[tile].hough.index(x, y)] = 1000);
+            shift(&model.spec, tiles, &layers, &mut peak);
+            let [left, top, right, bottom] = peak.edges;
+            [(left + right) / 2, (top + bottom) / 2, right - left]
+        };
+        // A Hough cell is 64 of an edge's units.
+        let [x, y, width] = shifted(&[(1, 30, 30)]);
+        assert_eq!([x, y], [30 * 64 + 32; 2]);
+        assert_eq!(shifted(&[(1, 30, 30), (1, 31, 30)]), [x + 32, y, width]);
+        let coarser = shifted(&[(1, 30, 30), (2, 25, 25)])[2] as f32 / width as f32;
+        assert!((1.06..1.11).contains(&coarser), "{coarser}");
+    }
+}

@@ -29,14 +29,11 @@ pub(crate) fn describe<S: Simd>(simd: S, grid: &Grid, hypothesis: &Hypothesis, w
     let log_votes = 8 * octave + ((votes >> (octave - 3)) & 7);
     let facts = [log_votes as u8, (255 * w / (w + h)) as u8, ((w + h) >> 4).min(255) as u8, plane as u8];
     window[FACTS][..4].copy_from_slice(&facts);
-    if knob!("size", 0.0) > 0.0 {
-        window[FACTS][4] = (16.0 * ((w + h) as f32 / 32.0).log2() + grid.scale as f32).clamp(0.0, 255.0) as u8;
-    }
 }
 
 #[inline(always)]
 pub(crate) fn regress(head: &Head, tile: &Tile, window: &Window, hypothesis: &mut Hypothesis) {
-    let (edges, moves) = (hypothesis.edges, head.edge_moves(window));
+    let (edges, moves) = (hypothesis.edges, head.edge_moves(usize::MAX, window));
     let moved = [0, 1, 2, 3].map(|edge| edges[edge] + ((moves[edge] * (edges[edge % 2 + 2] - edges[edge % 2])) >> 12));
     hypothesis.edges = clip(moved, tile.extent);
 }

@@ -1,7 +1,8 @@
 //! Finding adapters and opening one.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::Serialize;
 use wgpu::{Backends, DeviceType, Features};
@@ -80,6 +81,8 @@ pub(crate) struct Context {
     pub queue: wgpu::Queue,
     /// Why the device was lost.
     lost: Arc<OnceLock<String>>,
+    /// GL has one context, and a thread that waits long for it panics. So on GL, frames take turns.
+    turn: Arc<Mutex<()>>,
 }
 
 impl Context {
@@ -96,13 +99,19 @@ impl Context {
         let fits = |&(index, (adapter, _)): &(usize, &(Adapter, _))| {
             named(index, adapter) && (allow_software || !adapter.software)
         };
-        let Some((_, (_, adapter))) = ranked().iter().enumerate().find(fits) else {
+        let Some((index, (_, adapter))) = ranked().iter().enumerate().find(fits) else {
             let kind = if allow_software { "adapter" } else { "hardware adapter" };
             return Err(Error::Gpu(match wanted {
                 Some(wanted) => format!("no {kind} matches {wanted:?}; `houghforest devices` lists them"),
                 None => format!("no {kind} was found; install a Vulkan driver, or use the CPU back end"),
             }));
         };
+        // Detectors share a device, so that one's upload overlaps another's work.
+        static OPEN: Mutex<BTreeMap<usize, Context>> = Mutex::new(BTreeMap::new());
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(context) = open.get(&index).filter(|context| context.lost.get().is_none()) {
+            return Ok(context.clone());
+        }
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & (Features::TEXTURE_ATOMIC | Features::TIMESTAMP_QUERY),
             required_limits: adapter.limits(),
@@ -114,17 +123,19 @@ impl Context {
         context
             .device
             .set_device_lost_callback(move |reason, message| drop(lost.set(format!("{reason:?}: {message}"))));
+        open.insert(index, context.clone());
         Ok(context)
     }
 
     /// Uses a device that is open already, and leaves its callbacks alone.
     pub fn on(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { adapter: Adapter::new(&device.adapter_info(), device.features()), device, queue, lost: Arc::default() }
+        Self { adapter: Adapter::new(&device.adapter_info(), device.features()), device, queue, lost: Arc::default(), turn: Arc::default() }
     }
 
     /// Runs `work`, and turns whatever goes wrong on the device meanwhile into an error.
     pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let _turn = (self.adapter.api == "gl").then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let outcome = work();
         let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));

@@ -1,0 +1,105 @@
+//! Damaged and impossible models are refused before they run.
+
+use rand::{RngExt, SeedableRng};
+
+use super::head::Heads;
+use super::{Model, Parts, Split, file, random};
+use crate::scenes::Scenes;
+use crate::{Backend, Detector, Options};
+
+/// Small enough to damage in every way.
+fn small() -> Parts {
+    let mut parts = Parts::clone(&random::model(1).0);
+    parts.heads = Heads { refine: parts.heads.refine, ..Heads::empty(3) };
+    parts
+}
+
+#[test]
+fn a_saved_model_opens_whole_and_a_damaged_one_is_refused_by_name() {
+    let (folder, model) = (tempfile::tempdir().unwrap(), random::model(2));
+    let path = folder.path().join("parts.hf");
+    assert!(Model::open(&path).unwrap_err().to_string().contains("parts.hf"));
+    model.save(&path).unwrap();
+    assert!(Model::open(&path).unwrap() == model);
+    std::fs::write(&path, &model.to_bytes()[..5000]).unwrap();
+    assert!(Model::open(&path).unwrap_err().to_string().ends_with("parts.hf: damaged model: it is cut short or its checksum is wrong"));
+}
+
+#[test]
+fn every_truncation_and_flipped_bit_is_refused() {
+    let mut bytes = file::encode(&small());
+    for at in 0..bytes.len() {
+        assert!(file::decode(&bytes[..at]).is_err());
+        for bit in 0..8 {
+            bytes[at] ^= 1 << bit;
+            assert!(file::decode(&bytes).is_err());
+            bytes[at] ^= 1 << bit;
+        }
+    }
+}
+
+fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.truncate(bytes.len() - 4);
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+#[test]
+fn a_later_format_asks_for_an_upgrade() {
+    let mut bytes = file::encode(&small());
+    bytes[8] += 1;
+    assert!(file::decode(&with_checksum(bytes)).unwrap_err().contains("upgrade"));
+}
+
+#[test]
+fn impossible_contents_are_refused_by_cause() {
+    type Damage = fn(&mut Parts);
+    let cases: [(Damage, &str); 12] = [
+        (|parts| parts.forest.trees[0].nodes[0].left = 60_000, "children are out of range"),
+        (|parts| parts.forest.trees[0].nodes[1].left = 0, "children are out of range"),
+        (|parts| parts.forest.trees[0].nodes[0].split.a = 0x1000, "outside its patch"),
+        (|parts| parts.forest.trees[0].depth = 1, "deeper than it says"),
+        (|parts| parts.forest.trees[0].leaves[9].first_vote = u32::MAX, "votes are out of range"),
+        (|parts| parts.forest.votes[0].plane = 9, "a vote has no plane"),
+        (|parts| parts.heads.verify.trees[0][1] = Split { b: 6000, ..Split::NEVER }, "outside its window"),
+        (|parts| _ = parts.heads.keep_above.pop(), "exits don't match"),
+        (|parts| _ = parts.classes.pop(), "wrong outputs"),
+        (|parts| parts.spec.stride = 0, "patch size"),
+        (|parts| parts.threshold = f32::NAN, "threshold"),
+        (
+            |parts| {
+                parts.spec.stride = 1;
+                parts.forest.votes.resize(512, parts.forest.votes[0]);
+                parts.forest.votes[0].offset = [127; 2];
+                parts.forest.trees[0].leaves[9] = super::forest::Leaf { first_vote: 0, votes: 512, evidence: 0 };
+            },
+            "could overflow",
+        ),
+    ];
+    for (damage, cause) in cases {
+        let mut parts = Parts::clone(&random::model(1).0);
+        damage(&mut parts);
+        let message = file::decode(&file::encode(&parts)).map(drop).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+/// With overflow checks on, this shows that the checks on load are enough.
+#[test]
+fn a_mutated_file_with_a_right_checksum_is_refused_or_runs() {
+    let (mut rng, image) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), Scenes { size: [70, 50], ..Scenes::default() }.draw(0).0);
+    let (original, mut ran) = (file::encode(&small()), 0);
+    for _ in 0..3000 {
+        let mut bytes = original.clone();
+        // The geometry is at the start of the file, and the sizes at its end.
+        let at = [rng.random_range(12..40), rng.random_range(12..bytes.len()), bytes.len() - rng.random_range(5..40)][rng.random_range(0..3)];
+        bytes[at] = rng.random();
+        if let Ok(model) = Model::from_bytes(&with_checksum(bytes)) {
+            let options = Options { backend: Backend::Cpu, threads: Some(1), ..Options::default() };
+            let found = Detector::new(&model, &options).unwrap().detect(&image).unwrap();
+            assert!(found.iter().all(|found| (0.0..=1.0).contains(&found.score) && found.rect.area() > 0.0));
+            ran += 1;
+        }
+    }
+    assert!((300..2700).contains(&ran), "{ran} ran");
+}
