@@ -11,8 +11,19 @@ use houghforest::{Backend, Dataset, Model, Options, Rect, Settings};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-const ROWS: [&str; 11] =
-    ["cars", "pedestrians", "faces", "blood", "chess", "voc10", "faces-20", "blood-20", "chess-20", "blood-15%", "plates"];
+const ROWS: [&str; 11] = [
+    "cars",
+    "pedestrians",
+    "faces",
+    "blood",
+    "chess",
+    "voc10",
+    "faces-20",
+    "blood-20",
+    "chess-20",
+    "blood-15%",
+    "plates",
+];
 
 /// The training set of a row, and its test sets.
 fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset>)> {
@@ -28,7 +39,12 @@ fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset
     let count = train.images.len();
     match part {
         "20" => train.images = (0..20).map(|index| train.images[index * count / 20].clone()).collect(),
-        "15%" => train.images.iter_mut().enumerate().filter(|(index, _)| index % 20 >= 3).for_each(|(_, image)| image.labels.clear()),
+        "15%" => train
+            .images
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| index % 20 >= 3)
+            .for_each(|(_, image)| image.labels.clear()),
         _ => {}
     }
     let splits = if name == "cars" { &["test", "test-scale"][..] } else { &["test"] };
@@ -43,10 +59,16 @@ fn uiuc_equal_error(results: &[ImageResult]) -> f32 {
         for found in &image.detections {
             let off = |car: &Rect| {
                 let ([x, y], [car_x, car_y]) = (found.rect.centre(), car.centre());
-                [(x - car_x) / 0.25, (y - car_y) / 0.1, (found.rect.w - car.w) / 0.25].map(|part| (part / car.w).powi(2)).iter().sum::<f32>()
+                [(x - car_x) / 0.25, (y - car_y) / 0.1, (found.rect.w - car.w) / 0.25]
+                    .map(|part| (part / car.w).powi(2))
+                    .iter()
+                    .sum::<f32>()
             };
             let nearest = (0..open.len()).min_by(|&a, &b| off(&open[a]).total_cmp(&off(&open[b])));
-            judged.push((found.score, nearest.filter(|&car| off(&open[car]) <= 1.0).map(|car| open.remove(car)).is_some()));
+            judged.push((
+                found.score,
+                nearest.filter(|&car| off(&open[car]) <= 1.0).map(|car| open.remove(car)).is_some(),
+            ));
         }
     }
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -103,7 +125,9 @@ fn main() -> Outcome<()> {
             seconds += start.elapsed().as_secs_f32() / seeds as f32;
             runs.push(figures(row, &model, &tests)?);
         }
-        let mean = |index: usize| format!("{} {:.3}", runs[0][index].0, runs.iter().map(|run| run[index].1).sum::<f32>() / seeds as f32);
+        let mean = |index: usize| {
+            format!("{} {:.3}", runs[0][index].0, runs.iter().map(|run| run[index].1).sum::<f32>() / seeds as f32)
+        };
         println!("| `{row}` | {} | {seconds:.0} s |", Vec::from_iter((0..runs[0].len()).map(mean)).join(", "));
     }
     Ok(())

@@ -42,7 +42,8 @@ fn row(name: &str, figures: impl IntoIterator<Item = f64>) {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = Model::open(std::env::args().skip(1).find(|argument| argument != "--bench").unwrap_or("face".into()))?;
-    let mut detector = Detector::new(&model, &Options { backend: Backend::Cpu, min_size: Some(MIN_SIZE), ..Options::default() })?;
+    let mut detector =
+        Detector::new(&model, &Options { backend: Backend::Cpu, min_size: Some(MIN_SIZE), ..Options::default() })?;
     let photo = image::load_from_memory(include_bytes!("../assets/astronaut.jpg"))?.into_rgb8();
     println!("| Frame, ms | all | {} |\n|{}", STAGES.join(" | "), "---|".repeat(STAGES.len() + 2));
     for [w, h] in [[160, 120], [640, 480], [1920, 1080], [4000, 3000], [8192, 8192]] {
@@ -50,14 +51,26 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             ("blank", RgbImage::from_pixel(w, h, Rgb([128; 3]))),
             ("photo", imageops::resize(&photo, w, h, imageops::FilterType::Triangle)),
             ("a face every 256 px", RgbImage::from_fn(w, h, |x, y| photo[(100 + x % 256, y % 256)])),
-            ("clutter", Scenes { size: [w, h], count: [(w * h / 20_000) as usize; 2], sizes: [40.0, 100.0], ..Scenes::default() }.draw(0).0),
+            (
+                "clutter",
+                Scenes {
+                    size: [w, h],
+                    count: [(w * h / 20_000) as usize; 2],
+                    sizes: [40.0, 100.0],
+                    ..Scenes::default()
+                }
+                .draw(0)
+                .0,
+            ),
         ];
         for (kind, frame) in frames {
             detector.detect(&frame)?;
             let times = medians(|| {
                 let start = Instant::now();
                 black_box(detector.detect(&frame).expect("it worked before"));
-                let time = |stage| detector.stages().iter().find(|(name, _)| *name == stage).map_or(Duration::ZERO, |&(_, time)| time);
+                let time = |stage| {
+                    detector.stages().iter().find(|(name, _)| *name == stage).map_or(Duration::ZERO, |&(_, time)| time)
+                };
                 [start.elapsed()].into_iter().chain(STAGES.map(time)).collect()
             });
             row(&format!("{w}x{h} {kind}"), times);

@@ -112,6 +112,11 @@ fn index_in(area: Area, at: vec2<i32>) -> u32 {
     return u32((at.y - area.y) * area.w + at.x - area.x);
 }
 
+// A cell's place in the atlas. Its second bank, if there is one, lies a row further on.
+fn cell_index(tile: Tile, at: vec2<i32>) -> u32 {
+    return tile.first_cell + u32((at.y - tile.cells.y) * tile.cells.w) * BANKS + u32(at.x - tile.cells.x);
+}
+
 // Item `index` of a grid `width` wide.
 fn unfold(index: u32, width: i32) -> vec2<i32> {
     return vec2<i32>(vec2(index % u32(width), index / u32(width)));

@@ -1,12 +1,5 @@
 // Runs every patch through the trees and adds its leaves' votes to the Hough space.
 
-@group(0) @binding(3) var<storage> cells: array<u32>;
-
-// A channel of the patch whose first cell is `origin`, in a tile `width` cells wide.
-fn value(origin: u32, width: u32, place: u32) -> i32 {
-    return byte_of(cells[4u * (origin + (place >> 8u) * width) + ((place & 255u) >> 2u)], place);
-}
-
 @compute @workgroup_size(256)
 fn clear(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     let index = group_number(group) * 256u + lane;
@@ -27,11 +20,11 @@ fn vote(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let index = tile_of(PATCH_WORK, number);
     let tile = job.tiles[index];
     let centre = STRIDE * (corner(tile.patches) + unfold(number - tile.work_before[PATCH_WORK], tile.patches.w));
-    let origin = tile.first_cell + index_in(tile.cells, centre - RADIUS);
+    let origin = cell_index(tile, centre - RADIUS);
     let width = u32(tile.cells.w);
     var evidence = 0;
     for (var tree = 0u; tree < TREES; tree++) {
-        // A node is four words: its places; its threshold and left child; its first vote; its votes and evidence.
+        // A node is four words: its places or its test; its threshold and left child; its first vote; its votes and evidence.
         let root = model[ROOTS + tree];
         var node = root;
         loop {
@@ -41,8 +34,7 @@ fn vote(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             if left == node {
                 break;
             }
-            let difference = value(origin, width, places & 0xffffu) - value(origin, width, places >> 16u);
-            node = left + select(0u, 4u, difference >= low_half(rest));
+            node = left + select(0u, 4u, response(origin, width, places) >= low_half(rest));
         }
         let first = VOTES + model[node + 2u];
         let leaf = model[node + 3u];

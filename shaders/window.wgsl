@@ -32,7 +32,7 @@ fn sample(tile: u32, edges: vec4<i32>, place: vec2<i32>) -> vec4<u32> {
     let cell = (position >> vec2(4u)) - corner(area);
     let last = vec2(area.w, area.h) - 1;
     let sides = vec4<u32>(clamp(vec4(cell, cell + 1), vec4(0), vec4(last, last)));
-    let rows = job.tiles[tile].first_cell + sides.yw * u32(area.w);
+    let rows = job.tiles[tile].first_cell + sides.yw * u32(area.w) * BANKS;
     let share = vec2<u32>(position & vec2(15));
     let weights = vec2(16u - share.x, share.x).xyxy * vec2(16u - share.y, share.y).xxyy;
     return mix_cells(cells[rows.x + sides.x], cells[rows.x + sides.z], cells[rows.y + sides.x], cells[rows.y + sides.z], weights);

@@ -44,6 +44,11 @@ impl Rect {
         self.area().sqrt()
     }
 
+    /// Whether a point lies inside.
+    pub fn contains(&self, [x, y]: [f32; 2]) -> bool {
+        (self.x..self.x + self.w).contains(&x) && (self.y..self.y + self.h).contains(&y)
+    }
+
     /// The part shared with `other`. It has no area if they don't meet.
     pub fn intersection(&self, other: &Self) -> Self {
         let (a, b) = (self.edges(), other.edges());
@@ -59,7 +64,7 @@ impl Rect {
 }
 
 /// One object found in a frame.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Detection {
     /// An index into the model's class names.
     pub class: usize,
@@ -67,4 +72,6 @@ pub struct Detection {
     pub score: f32,
     /// Where the object is.
     pub rect: Rect,
+    /// How far it is turned clockwise, in degrees, if the model was trained with `angles`. `rect` encloses it as turned.
+    pub angle: Option<f32>,
 }

@@ -8,13 +8,6 @@ macro_rules! knob {
         VALUE.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map(|v| v.parse().unwrap())).unwrap_or($default)
     }};
 }
-macro_rules! trace {
-    ($($t:tt)*) => { if knob!("trace", 0.0) > 0.0 { static START: std::sync::OnceLock<std::time::Instant> = std::sync::OnceLock::new(); let _ = &START; eprintln!("[{:5.1}] {}", crate::cpu_seconds(), format!($($t)*)); } };
-}
-fn cpu_seconds() -> f32 {
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
-    stat.split(' ').skip(13).take(2).map(|t| t.parse::<f32>().unwrap_or(0.0)).sum::<f32>() / 100.0
-}
 
 pub mod dataset;
 mod detect;
@@ -43,7 +36,7 @@ pub use error::{Error, Result};
 pub use frame::{Frame, PixelFormat};
 pub use geometry::{Detection, Rect};
 pub use image;
-pub use model::{Model, Summary};
-pub use train::{Progress, Settings, Trained, train, train_with};
+pub use model::{Branching, Model, Summary};
+pub use train::{Progress, Settings, Trained, train, train_with, update, update_with};
 #[cfg(feature = "gpu")]
 pub use wgpu;

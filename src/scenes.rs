@@ -117,6 +117,7 @@ impl Scenes {
                 width: self.size[0],
                 height: self.size[1],
                 labels,
+                attributes: Vec::new(),
             });
         }
         Ok(dataset)
@@ -128,7 +129,7 @@ fn paint(image: &mut RgbImage, shape: Shape, rect: Rect, colour: [u8; 3]) {
     for y in top..bottom.min(image.height()) {
         for x in left..right.min(image.width()) {
             let (u, v) = ((x as f32 + 0.5 - centre[0]) * 2.0 / rect.w, (y as f32 + 0.5 - centre[1]) * 2.0 / rect.h);
-            let stripe = shape == Shape::Bar && ((x + y) as f32 * 5.0 / rect.size()) as u32 % 2 == 0;
+            let stripe = shape == Shape::Bar && ((x + y) as f32 * 5.0 / rect.size()) as u32 & 1 == 0;
             if shape.covers(u, v) {
                 image.put_pixel(x, y, Rgb(colour.map(|part| if stripe { part / 3 } else { part })));
             }

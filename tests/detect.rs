@@ -42,16 +42,25 @@ fn every_pixel_format_and_stride_finds_it() {
     assert_eq!(find(Options::default(), &DynamicImage::from(photo.clone()).into_rgba8()), expected);
     assert!(is_the_face(&find(Options::default(), &DynamicImage::from(photo.clone()).into_luma8())));
 
-    let bgr: Vec<u8> = photo.rows().flat_map(|row| row.flat_map(|pixel| [pixel[2], pixel[1], pixel[0]]).chain([7; 5])).collect();
-    let frame = Frame::new(&bgr[..bgr.len() - 5], 401, 301, PixelFormat::Bgr).unwrap().with_stride(401 * 3 + 5).unwrap();
+    let bgr: Vec<u8> =
+        photo.rows().flat_map(|row| row.flat_map(|pixel| [pixel[2], pixel[1], pixel[0]]).chain([7; 5])).collect();
+    let frame =
+        Frame::new(&bgr[..bgr.len() - 5], 401, 301, PixelFormat::Bgr).unwrap().with_stride(401 * 3 + 5).unwrap();
     assert_eq!(find(Options::default(), frame), expected);
 
     // BT.601, limited range.
     let yuv = |x: u32, y: u32| {
         let [r, g, b] = photo[(x.min(400), y)].0.map(f32::from);
-        [16.5 + 0.257 * r + 0.504 * g + 0.098 * b, 128.5 - 0.148 * r - 0.291 * g + 0.439 * b, 128.5 + 0.439 * r - 0.368 * g - 0.071 * b].map(|value| value as u8)
+        [
+            16.5 + 0.257 * r + 0.504 * g + 0.098 * b,
+            128.5 - 0.148 * r - 0.291 * g + 0.439 * b,
+            128.5 + 0.439 * r - 0.368 * g - 0.071 * b,
+        ]
+        .map(|value| value as u8)
     };
-    let pairs = |rows: std::iter::StepBy<std::ops::Range<u32>>| rows.flat_map(|y| (0..402).step_by(2).map(move |x| [yuv(x, y), yuv(x + 1, y)]));
+    let pairs = |rows: std::iter::StepBy<std::ops::Range<u32>>| {
+        rows.flat_map(|y| (0..402).step_by(2).map(move |x| [yuv(x, y), yuv(x + 1, y)]))
+    };
     let yuyv: Vec<_> = pairs((0..301).step_by(1)).flat_map(|[a, b]| [a[0], a[1], b[0], a[2]]).collect();
     let luma = pairs((0..301).step_by(1)).flat_map(|[a, b]| [a[0], b[0]]);
     let nv12: Vec<_> = luma.chain(pairs((0..301).step_by(2)).flat_map(|[a, _]| [a[1], a[2]])).collect();
@@ -99,7 +108,8 @@ fn bad_options_and_frames_are_refused() {
         Options { min_size: Some(90.0), max_size: Some(50.0), ..default() },
         Options { classes: vec!["cat".into()], ..default() },
     ];
-    bad.iter().for_each(|options| assert!(matches!(Detector::new(&model, options), Err(Error::Invalid(_))), "{options:?}"));
+    bad.iter()
+        .for_each(|options| assert!(matches!(Detector::new(&model, options), Err(Error::Invalid(_))), "{options:?}"));
     let unknown = Options { backend: Backend::Gpu, adapter: Some("no such card".into()), ..default() };
     assert!(matches!(Detector::new(&model, &unknown), Err(Error::Gpu(_))));
     assert!(Frame::new(&[0; 11], 2, 2, PixelFormat::Rgb).is_err());

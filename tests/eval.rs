@@ -20,7 +20,7 @@ fn label(place: usize) -> Label {
 }
 
 fn found(place: usize, score: f32) -> Detection {
-    Detection { class: 0, score, rect: square(place) }
+    Detection { class: 0, score, rect: square(place), angle: None }
 }
 
 #[track_caller]
@@ -40,13 +40,13 @@ fn messy_image(random: &mut Pcg32) -> ImageResult {
             let [dx, dy, dw, dh] = [(); 4].map(|()| draw(13) as f32 - 6.0);
             let class = if draw(5) == 0 { draw(4) as usize } else { class };
             let rect = Rect::new(x + dx, y + dy, w + dw, h + dh);
-            image.detections.push(Detection { class, score: draw(50) as f32 / 50.0, rect });
+            image.detections.push(Detection { class, score: draw(50) as f32 / 50.0, rect, angle: None });
         }
     }
     // Enough clutter, now and then, to push true detections past COCO's cap.
     for _ in 0..if draw(8) == 0 { 150 } else { 3 } {
         let rect = Rect::new(draw(280) as f32, draw(280) as f32, 20.0, 20.0);
-        image.detections.push(Detection { class: 0, score: draw(40) as f32 / 50.0, rect });
+        image.detections.push(Detection { class: 0, score: draw(40) as f32 / 50.0, rect, angle: None });
     }
     image
 }

@@ -80,7 +80,8 @@ fn the_nearest_example_is_the_same_face_and_only_its_class_counts() {
     let elsewhere =
         [[100.0, 300.0], [340.0, 60.0], [330.0, 350.0]].map(|[x, y]| label(1, Rect { x, y, ..FACE_IN_FILE }));
     let other_class = label(0, Rect { x: 177.0, ..FACE_IN_FILE });
-    let image = |path: &str, labels| LabelledImage { id: Id::Null, path: path.into(), width: 512, height: 512, labels };
+    let image =
+        |path: &str, labels| LabelledImage { path: path.into(), width: 512, height: 512, labels, ..Default::default() };
     let data = Dataset {
         classes: ["head", "face"].map(|name| Class { id: Id::Null, name: name.into() }).into(),
         images: vec![

@@ -13,7 +13,13 @@ use tempfile::TempDir;
 
 fn quick(changes: &[(&str, &str)]) -> Settings {
     let mut settings = Settings::default();
-    let quick = [("effort", "0.1"), ("regress_trees", "64"), ("verify_trees", "192"), ("refine_trees", "96"), ("name_trees", "48")];
+    let quick = [
+        ("effort", "0.1"),
+        ("regress_trees", "64"),
+        ("verify_trees", "192"),
+        ("refine_trees", "96"),
+        ("name_trees", "48"),
+    ];
     quick.iter().chain(changes).for_each(|(name, value)| settings.set(name, value).unwrap());
     settings
 }
@@ -74,11 +80,14 @@ fn objects_cut_by_the_edge_get_the_box_of_what_shows() {
 
 #[test]
 fn a_small_object_on_a_large_one_of_another_class_survives() {
-    let one = |shape, size: f32, side| Scenes { size: [side; 2], shapes: vec![shape], count: [1, 1], sizes: [size; 2] }.draw(5);
+    let one = |shape, size: f32, side| {
+        Scenes { size: [side; 2], shapes: vec![shape], count: [1, 1], sizes: [size; 2] }.draw(5)
+    };
     let ((mut image, ring), (cross, _)) = (one(Shape::Ring, 200.0, 260), one(Shape::Cross, 50.0, 66));
     let [x, y] = ring[0].rect.centre().map(|centre| centre as i64 - 33);
     imageops::overlay(&mut image, &cross, x, y);
-    let mut classes = Vec::from_iter(detector(&SHAPES.model, None).detect(&image).unwrap().iter().map(|found| found.class));
+    let mut classes =
+        Vec::from_iter(detector(&SHAPES.model, None).detect(&image).unwrap().iter().map(|found| found.class));
     classes.sort_unstable();
     assert_eq!(classes, [0, 1]);
 }
@@ -90,7 +99,12 @@ fn a_trained_model_gives_the_same_detections_on_both_vote_paths() {
     let expected = detector(&SHAPES.model, Some(0.0)).detect(&image).unwrap();
     assert!(!expected.is_empty());
     for adapter in ["vulkan, software, texture votes", "gl, software, buffer votes"] {
-        let options = Options { backend: Backend::Gpu, adapter: Some(adapter.into()), threshold: Some(0.0), ..Options::default() };
+        let options = Options {
+            backend: Backend::Gpu,
+            adapter: Some(adapter.into()),
+            threshold: Some(0.0),
+            ..Options::default()
+        };
         let mut detector = Detector::new(&SHAPES.model, &options).unwrap();
         assert_eq!(detector.detect(&image).unwrap(), expected);
         assert!(detector.adapter().contains(adapter));
@@ -99,7 +113,8 @@ fn a_trained_model_gives_the_same_detections_on_both_vote_paths() {
 
 #[test]
 fn refining_on_the_cpu_tightens_boxes() {
-    let [with, without] = [&SHAPES.model, &train(&Scenes::default(), &[("refine_trees", "0"), ("validate", "false")]).model];
+    let [with, without] =
+        [&SHAPES.model, &train(&Scenes::default(), &[("refine_trees", "0"), ("validate", "false")]).model];
     let [with, without] = [with, without].map(|model| score(model, &Scenes::default()).overall.ap);
     assert!(with > without + 0.01, "{with} and {without}");
 }
@@ -110,7 +125,8 @@ const FOREST_ONLY: [(&str, &str); 5] =
 #[test]
 fn votes_alone_find_objects_and_weighting_needs_fewer_of_them() {
     let rings = Scenes { shapes: vec![Shape::Ring], ..Scenes::default() };
-    let [plain, weighted] = ["0", "1"].map(|weighting| train(&rings, &[&FOREST_ONLY[..], &[("weighting", weighting)]].concat()).model);
+    let [plain, weighted] =
+        ["0", "1"].map(|weighting| train(&rings, &[&FOREST_ONLY[..], &[("weighting", weighting)]].concat()).model);
     assert!(score(&plain, &rings).overall.ap50 > 0.8, "{}", score(&plain, &rings));
     assert!(2 * weighted.summary().votes < plain.summary().votes, "{}\n{}", weighted.summary(), plain.summary());
 }
@@ -141,7 +157,9 @@ fn boxes_fit_shapes_from_tall_to_wide() {
     let model = train(&bars, &[("effort", "0.3"), ("validate", "false")]).model;
     let longest = |seed| {
         let (image, mut labels) = bars.draw(seed);
-        labels.iter_mut().for_each(|label| label.ignore = label.rect.w.max(label.rect.h) < 6.0 * label.rect.w.min(label.rect.h));
+        labels
+            .iter_mut()
+            .for_each(|label| label.ignore = label.rect.w.max(label.rect.h) < 6.0 * label.rect.w.min(label.rect.h));
         (image, labels)
     };
     let scores = score_on(&model, (1000..1060).map(longest));
@@ -165,7 +183,9 @@ fn images_left_unlabelled_are_named_and_real_background_is_not() {
     dataset.images[8..].iter_mut().for_each(|image| image.labels.clear());
     dataset.images.extend(Scenes { count: [0, 0], ..scenes.clone() }.write(folder.path(), 500..505).unwrap().images);
     let trained = houghforest::train(&dataset, &quick(&[("validate", "false")])).unwrap();
-    let named = |image: &&LabelledImage| trained.warnings.iter().any(|warning| warning.starts_with(&format!("{}:", image.path.display())));
+    let named = |image: &&LabelledImage| {
+        trained.warnings.iter().any(|warning| warning.starts_with(&format!("{}:", image.path.display())))
+    };
     assert!(dataset.images[8..40].iter().filter(named).count() >= 30, "{:#?}", trained.warnings);
     assert_eq!(dataset.images[40..].iter().filter(named).count(), 0);
     assert!(score(&trained.model, &scenes).overall.ap50 > 0.9);
@@ -179,7 +199,10 @@ fn a_rare_class_an_unused_one_and_a_broken_image_do_not_stop_the_rest() {
     std::fs::write(&dataset.images[3].path, "cut short").unwrap();
     let trained = houghforest::train(&dataset, &quick(&[])).unwrap();
     let warnings = trained.warnings.join("\n");
-    assert!(warnings.contains("class \"rare\"") && warnings.contains("scene-3.bmp") && !warnings.contains("ring"), "{warnings}");
+    assert!(
+        warnings.contains("class \"rare\"") && warnings.contains("scene-3.bmp") && !warnings.contains("ring"),
+        "{warnings}"
+    );
     assert!(score(&trained.model, &Scenes::default()).overall.ap50 > 0.9);
 }
 
@@ -189,9 +212,12 @@ fn tight_crops_ask_for_background_and_train_well_with_it() {
     let (_folder, mut dataset) = drawn(&rings, 12);
     for image in &mut dataset.images {
         let Rect { x, y, w, h } = image.labels[0].rect;
-        let crop = imageops::crop_imm(&images::load(&image.path).unwrap(), x as u32, y as u32, w as u32 + 1, h as u32 + 1).to_image();
+        let crop =
+            imageops::crop_imm(&images::load(&image.path).unwrap(), x as u32, y as u32, w as u32 + 1, h as u32 + 1)
+                .to_image();
         crop.save(&image.path).unwrap();
-        (image.width, image.height, image.labels[0].rect) = (crop.width(), crop.height(), Rect::new(x.fract(), y.fract(), w, h));
+        (image.width, image.height, image.labels[0].rect) =
+            (crop.width(), crop.height(), Rect::new(x.fract(), y.fract(), w, h));
     }
     let error = houghforest::train(&dataset, &quick(&[])).unwrap_err();
     assert!(matches!(&error, Error::Untrainable(message) if message.contains("--background")), "{error}");
@@ -207,7 +233,11 @@ fn copies_of_one_image_are_not_validated_against_each_other() {
     let (_folder, mut dataset) = drawn(&Scenes { count: [4, 4], ..Scenes::default() }, 1);
     dataset.images = vec![dataset.images[0].clone(); 12];
     let trained = houghforest::train(&dataset, &quick(&[("effort", "0.03")])).unwrap();
-    assert!(trained.validation.is_none() && trained.warnings[0].contains("too few different images"), "{:?}", trained.warnings);
+    assert!(
+        trained.validation.is_none() && trained.warnings[0].contains("too few different images"),
+        "{:?}",
+        trained.warnings
+    );
 }
 
 #[test]
@@ -239,11 +269,18 @@ fn training_reports_progress_and_stops_when_told() {
 fn settings_are_read_as_people_type_them_and_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     let (path, mut read, mut set) = (folder.path().join("settings.yaml"), Settings::default(), Settings::default());
-    std::fs::write(&path, "\u{feff}# mine\r\nTrees: 4\r\n\r\nmin-leaf: \"9\"\r\nflip: Never\r\neffort: 0,5\r\n").unwrap();
+    std::fs::write(&path, "\u{feff}# mine\r\nTrees: 4\r\n\r\nmin-leaf: \"9\"\r\nflip: Never\r\neffort: 0,5\r\n")
+        .unwrap();
     read.read(&path).unwrap();
-    [("trees", " 4"), ("min_leaf", "9"), ("flip", "never"), ("effort", "0.5")].iter().for_each(|(name, value)| set.set(name, value).unwrap());
+    [("trees", " 4"), ("min_leaf", "9"), ("flip", "never"), ("effort", "0.5")]
+        .iter()
+        .for_each(|(name, value)| set.set(name, value).unwrap());
     assert!(read == set && set != Settings::default());
-    for (name, value, expected) in [("tres", "4", "no setting is called \"tres\""), ("trees", "0", "trees: it must be from 1 to 64"), ("flip", "4", "setting flip")] {
+    for (name, value, expected) in [
+        ("tres", "4", "no setting is called \"tres\""),
+        ("trees", "0", "trees: it must be from 1 to 64"),
+        ("flip", "4", "setting flip"),
+    ] {
         let message = set.set(name, value).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
@@ -257,17 +294,33 @@ fn the_command_trains_inspects_and_never_loses_a_file() {
     let (folder, dataset) = drawn(&Scenes::default(), 8);
     dataset.export_coco(folder.path().join("labels.json")).unwrap();
     let shell = |line: &str| {
-        let line = line.replace("TRAIN", "\"$0\" train labels.json --set effort=0.03 --set verify_trees=64 --set refine_trees=8");
-        let output = Command::new("sh").args(["-c", &line, env!("CARGO_BIN_EXE_houghforest")]).current_dir(folder.path()).output().unwrap();
+        let line = line
+            .replace("TRAIN", "\"$0\" train labels.json --set effort=0.03 --set verify_trees=64 --set refine_trees=8");
+        let output = Command::new("sh")
+            .args(["-c", &line, env!("CARGO_BIN_EXE_houghforest")])
+            .current_dir(folder.path())
+            .output()
+            .unwrap();
         (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     };
     let (code, printed, _) = shell("TRAIN -o shapes.hf --seed 3 && \"$0\" inspect shapes.hf");
-    assert!(code == Some(0) && printed.contains("AP50") && printed.contains("classes    ring, cross") && printed.contains("seed=3"), "{printed}");
+    assert!(
+        code == Some(0)
+            && printed.contains("AP50")
+            && printed.contains("classes    ring, cross")
+            && printed.contains("seed=3"),
+        "{printed}"
+    );
 
     let read = |name: &str| std::fs::read(folder.path().join(name)).unwrap();
     let before = [read("shapes.hf"), read("labels.json"), read("scene-0.bmp")];
     // The last is a disk that fills as the model is written.
-    let failures = [("TRAIN -o labels.json", "labels.json"), ("TRAIN -o scene-0.bmp", "scene-0.bmp"), ("TRAIN -o no/such.hf", "such.hf"), ("trap '' XFSZ; ulimit -f 8; TRAIN -o shapes.hf", "shapes.hf")];
+    let failures = [
+        ("TRAIN -o labels.json", "labels.json"),
+        ("TRAIN -o scene-0.bmp", "scene-0.bmp"),
+        ("TRAIN -o no/such.hf", "such.hf"),
+        ("trap '' XFSZ; ulimit -f 8; TRAIN -o shapes.hf", "shapes.hf"),
+    ];
     for (line, named) in failures {
         let (code, _, error) = shell(line);
         assert!(code == Some(1) && error.lines().count() == 1 && error.contains(named), "{line}: {error}");

@@ -10,6 +10,7 @@ mod explain;
 mod inspect;
 mod options;
 mod train;
+mod update;
 mod watch;
 
 use std::fmt::Display;
@@ -43,6 +44,8 @@ struct Cli {
 enum Command {
     /// Learn a detector from boxed images
     Train(train::Args),
+    /// Teach a model new examples or false alarms, without its old images
+    Update(update::Args),
     /// Find objects in images, folders and videos
     Detect(detect::Args),
     /// Find objects live in a camera, stream or file
@@ -67,6 +70,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Train(args) => train::run(args),
+        Command::Update(args) => update::run(args),
         Command::Detect(args) => detect::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Eval(args) => eval::run(args),

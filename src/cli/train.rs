@@ -1,16 +1,18 @@
 //! `train`: learn a model from boxed images.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use houghforest::dataset::Purpose;
-use houghforest::{Error, Model, Result, Settings, files};
+use houghforest::{Dataset, Error, Model, Progress, Result, Settings, Trained, files};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dataset::DataArgs;
 use super::{note, print, warn};
+
+const PAPERS: &str = "More data, for the papers' methods";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,55 +34,78 @@ pub struct Args {
     /// A folder of images that hold none of the objects
     #[arg(long, value_name = "DIR")]
     background: Vec<PathBuf>,
+    /// Start from a paper's own method instead of the defaults
+    #[arg(long, value_name = "NAME", value_parser = ["gall", "weighted"], ignore_case = true)]
+    preset: Option<String>,
     /// A YAML or JSON file of settings
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Change one setting, after those of --config
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// A folder of object masks, each named as its image
+    #[arg(long, value_name = "DIR", help_heading = PAPERS)]
+    masks: Option<PathBuf>,
+    /// A folder of images that nobody has labelled
+    #[arg(long, value_name = "DIR", help_heading = PAPERS)]
+    unlabelled: Vec<PathBuf>,
+    /// A video of anything, whose patches splits should not part from one frame to the next
+    #[arg(long, value_name = "FILE", help_heading = PAPERS)]
+    video: Vec<PathBuf>,
 }
 
 impl Args {
     fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::default();
+        let mut settings = self.preset.as_deref().map_or(Ok(Settings::default()), Settings::preset)?;
         if let Some(path) = &self.config {
             settings.read(path)?;
         }
-        for pair in &self.set {
-            let (name, value) =
-                pair.split_once('=').ok_or_else(|| Error::Invalid(format!("--set takes KEY=VALUE, not {pair:?}")))?;
-            settings.set(name, value)?;
-        }
+        self.set.iter().try_for_each(|pair| settings.apply(pair))?;
         settings.seed = self.seed.unwrap_or(settings.seed);
         Ok(settings)
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let start = Instant::now();
     let settings = args.settings()?;
     let mut dataset = args.data.open(Purpose::Train)?;
-    for folder in &args.background {
-        dataset.add_background(folder)?;
-    }
-    let inputs = dataset.origin.files.iter().chain(&args.config).chain(dataset.images.iter().map(|image| &image.path));
-    files::check_result(&args.output, &Vec::from_iter(inputs.map(PathBuf::as_path)), &[Model::OPENING])?;
+    args.background.iter().try_for_each(|folder| dataset.add_background(folder))?;
+    args.masks.iter().try_for_each(|folder| dataset.add_masks(folder))?;
+    args.unlabelled.iter().try_for_each(|folder| dataset.add_unlabelled(folder))?;
+    args.video.iter().try_for_each(|video| dataset.add_video(video))?;
+    let inputs = Vec::from_iter(args.config.iter().chain(&args.video));
+    learn(&args.data.data, &dataset, &inputs, &args.output, |listener| {
+        houghforest::train_with(&dataset, &settings, listener)
+    })
+}
+
+/// Checks `output`, runs `work` under a progress bar, saves the model and reports. `data` names `dataset` in errors.
+pub fn learn(
+    data: &Path,
+    dataset: &Dataset,
+    other_inputs: &[&PathBuf],
+    output: &Path,
+    work: impl FnOnce(&(dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Result<Trained>,
+) -> Result<ExitCode> {
+    let (start, images) = (Instant::now(), dataset.images.iter().map(|image| &image.path));
+    let inputs = images.chain(&dataset.origin.files).chain(dataset.extras.files()).chain(other_inputs.iter().copied());
+    files::check_result(output, &Vec::from_iter(inputs.map(PathBuf::as_path)), &[Model::OPENING])?;
 
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed} {msg}").expect("the template is valid");
     let bar = ProgressBar::new(1000).with_style(style);
-    let trained = houghforest::train_with(&dataset, &settings, |progress| {
+    let trained = work(&|progress| {
         bar.set_message(progress.stage);
         bar.set_position((progress.done * 1000.0) as u64);
         ControlFlow::Continue(())
     });
     bar.finish_and_clear();
     let trained = trained.map_err(|error| match error {
-        Error::Untrainable(_) => Error::file(&args.data.data, error),
+        Error::Untrainable(_) => Error::file(data, error),
         other => other,
     })?;
-    trained.model.save(&args.output)?;
-    note(format_args!("wrote {} in {:.0} s", args.output.display(), start.elapsed().as_secs_f32()));
+    trained.model.save(output)?;
     trained.warnings.iter().for_each(warn);
+    note(format_args!("wrote {} in {:.0} s", output.display(), start.elapsed().as_secs_f32()));
     if let Some(scores) = &trained.validation {
         print(format_args!("Validation, on images held out of a quicker training run:\n{scores}"))?;
     }

@@ -34,7 +34,7 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let placed: Vec<_> = kept.par_iter().map(|(group, _)| merge(&group.entries, &index)).collect();
     let Sheet { warnings, strays, .. } = layout.sheet;
     origin.skipped_boxes = strays.len();
-    let mut dataset = Dataset { classes, images: Vec::new(), warnings: strays, split, origin };
+    let mut dataset = Dataset { classes, warnings: strays, split, origin, ..Dataset::default() };
     for ((group, id), placed) in kept.into_iter().zip(placed) {
         add(&mut dataset, id, placed.map_err(fail)?, group.entries[0].shapes.len());
     }
@@ -84,6 +84,7 @@ fn merge(entries: &[Entry], classes: &HashMap<String, usize>) -> Parsed<Placed> 
             let (more, more_warnings) = place::image(part, file, classes)?;
             if !agree(&image.labels, &more.labels) {
                 image.labels.extend(more.labels);
+                image.attributes.extend(more.attributes);
             }
             warnings.extend(more_warnings);
         }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::locate::Locator;
 use super::paths::{folder_of, reroot};
-use super::sheet::{Entry};
+use super::sheet::Entry;
 use super::split::Split;
 use super::text::{self, extension, lines};
 use crate::{Error, Result, images};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Dataset;
 use crate::{Result, files};
@@ -24,14 +24,20 @@ impl Dataset {
         let labels = self.images.iter().flat_map(|image| image.labels.iter().map(move |label| (image, label)));
         let annotations = labels.zip(1u64..).map(|((image, label), id)| {
             let rect = label.rect;
-            json!({
+            let attributes = image.attributes.iter().filter(|attribute| attribute.rect == rect);
+            let attributes = Map::from_iter(attributes.map(|own| (own.name.clone(), own.value.clone().into())));
+            let mut annotation = json!({
                 "id": id,
                 "image_id": image.id,
                 "category_id": self.classes[label.class].id,
                 "bbox": ([rect.x, rect.y, rect.w, rect.h].map(shortest)),
                 "area": shortest(rect.area()),
                 "iscrowd": u8::from(label.ignore),
-            })
+            });
+            if !attributes.is_empty() {
+                annotation["attributes"] = attributes.into();
+            }
+            annotation
         });
         let categories = self.classes.iter().map(|class| json!({"id": class.id, "name": class.name}));
         let (images, annotations, categories) = (list(images), list(annotations), list(categories));

@@ -8,10 +8,11 @@ mod assemble;
 mod classes;
 mod config;
 mod export;
+mod extras;
 mod formats;
 mod layout;
 mod locate;
-mod outline;
+pub(crate) mod outline;
 mod paths;
 mod place;
 mod scope;
@@ -29,6 +30,7 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result, images};
+pub use extras::Extras;
 pub use summary::ClassSummary;
 
 /// The most classes in a dataset.
@@ -49,6 +51,8 @@ pub struct Dataset {
     pub split: Option<String>,
     /// What was read, and what of it was skipped.
     pub origin: Origin,
+    /// What training may use beside the boxes.
+    pub extras: Extras,
 }
 
 /// Where a [`Dataset`] came from.
@@ -91,7 +95,9 @@ impl Origin {
     fn scratch(&mut self) -> Result<PathBuf> {
         let folder = match self.scratch.take() {
             Some(folder) => folder,
-            None => Arc::new(TempDir::with_prefix(scratch_prefix()).map_err(|source| Error::io(std::env::temp_dir(), source))?),
+            None => Arc::new(
+                TempDir::with_prefix(scratch_prefix()).map_err(|source| Error::io(std::env::temp_dir(), source))?,
+            ),
         };
         Ok(self.scratch.insert(folder).path().to_owned())
     }
@@ -152,12 +158,7 @@ impl Dataset {
 
     /// Adds the images in `folder` as images with no boxes. One that is already in the dataset keeps its boxes.
     pub fn add_background(&mut self, folder: impl AsRef<Path>) -> Result<()> {
-        let folder = folder.as_ref();
-        let files = images::list(folder)?;
-        if files.is_empty() {
-            return Err(Error::file(folder, "holds no images"));
-        }
-        assemble::add_background(self, files);
+        assemble::add_background(self, extras::some_images(folder.as_ref())?);
         Ok(())
     }
 }
@@ -175,7 +176,7 @@ pub struct Class {
 }
 
 /// An image file and its boxes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LabelledImage {
     /// Its COCO image id.
     pub id: Id,
@@ -187,6 +188,19 @@ pub struct LabelledImage {
     pub height: u32,
     /// Its boxes. An image with none is background.
     pub labels: Vec<Label>,
+    /// What else the labels say of those boxes.
+    pub attributes: Vec<Attribute>,
+}
+
+/// Something that a label says of its object beside the class, such as its viewpoint.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    /// The box that it belongs to.
+    pub rect: Rect,
+    /// What is described.
+    pub name: String,
+    /// What is said of it.
+    pub value: String,
 }
 
 /// One box in an image.

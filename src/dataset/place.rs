@@ -8,7 +8,7 @@ use image::metadata::Orientation;
 use super::outline::Edges;
 use super::sheet::{Entry, FRACTIONS, Parsed};
 use super::text::quote;
-use super::{Id, Label, LabelledImage};
+use super::{Attribute, Id, Label, LabelledImage};
 use crate::images::{self, Header};
 use crate::{Error, Rect, Result};
 
@@ -17,7 +17,7 @@ pub fn image(entry: &Entry, path: &Path, classes: &HashMap<String, usize>) -> Re
     let header = images::header(path)?;
     let (width, height) = header.upright();
     let (scale, orientation) = placement(entry, header).map_err(|cause| Error::file(path, cause))?;
-    let (mut labels, mut warnings) = (Vec::new(), Vec::new());
+    let (mut labels, mut attributes, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for shape in &entry.shapes {
         let label = shape.edges.and_then(|edges| {
             let [left, top, right, bottom] = upright(edges, scale, orientation, header.stored);
@@ -31,14 +31,18 @@ pub fn image(entry: &Entry, path: &Path, classes: &HashMap<String, usize>) -> Re
             Ok(Label { class, rect, ignore: shape.ignore })
         });
         match label {
-            Ok(label) => labels.push(label),
+            Ok(label) => {
+                labels.push(label);
+                let stated = shape.attributes.iter().filter(|(_, value)| !value.is_empty()).cloned();
+                attributes.extend(stated.map(|(name, value)| Attribute { rect: label.rect, name, value }));
+            }
             Err(what) => {
                 let (source, class) = (entry.source.display(), quote(&shape.class));
                 warnings.push(format!("{source}: skipped {what}: {class} in {}", path.display()));
             }
         }
     }
-    Ok((LabelledImage { id: Id::Null, path: path.to_owned(), width, height, labels }, warnings))
+    Ok((LabelledImage { id: Id::Null, path: path.to_owned(), width, height, labels, attributes }, warnings))
 }
 
 /// The scale, and then the turn, that take an entry's coordinates to its upright image.

@@ -63,6 +63,8 @@ pub struct Shape {
     pub class: String,
     pub edges: Outline,
     pub ignore: bool,
+    /// Names and values, such as a viewpoint.
+    pub attributes: Vec<(String, String)>,
 }
 
 impl Sheet {
@@ -99,7 +101,7 @@ impl Entry {
 
 impl Shape {
     pub fn new(class: impl Into<String>, edges: Outline) -> Self {
-        Self { class: class.into(), edges, ignore: false }
+        Self { class: class.into(), edges, ignore: false, attributes: Vec::new() }
     }
 }
 

@@ -1,6 +1,5 @@
 //! When a detector uses a GPU, and what happens when one fails.
 
-
 use std::thread::JoinHandle;
 use std::time::Duration;
 

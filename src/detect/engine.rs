@@ -5,10 +5,11 @@ use std::ops::RangeInclusive;
 use super::cpu::Cpu;
 #[cfg(feature = "gpu")]
 use super::device::Device;
-use super::plan::Plan;
+use super::plan::{Plan, Tile};
 use super::refine::Candidate;
 use super::stages::Stages;
-use super::{Backend, Input, Options};
+use super::support::{self, Support};
+use super::{Backend, Input, Options, select};
 use crate::images::{MAX_PIXELS, MAX_SIDE};
 use crate::model::Parts;
 use crate::parallel::Threads;
@@ -77,7 +78,33 @@ impl Engine {
     }
 
     fn cpu_budget(&self) -> usize {
-        self.options.memory_budget.unwrap_or(CPU_BUDGET) / Cpu::bytes_a_cell(&self.model.0)
+        self.options.memory_budget.unwrap_or(CPU_BUDGET) / self.model.0.bytes_a_cell()
+    }
+
+    /// Revises the last frame's candidates by their patches, if the model asks for that.
+    pub fn backproject(&mut self, input: Input) -> Result<()> {
+        let (model, budget) = (&*self.model.0, self.cpu_budget());
+        if !model.spec.backprojects() || self.candidates.is_empty() {
+            return Ok(());
+        }
+        let frame = input
+            .frame()
+            .ok_or_else(|| Error::Invalid("a model that backprojects needs a frame, not a texture".into()))?;
+        let plan = self.planner.plan(model, input.size(), budget)?;
+        self.stages.time("backproject", || {
+            Candidate::sort(&mut self.candidates);
+            let mut supports = vec![Support::default(); self.candidates.len()];
+            let mut trace = |cpu: &mut Cpu, tiles: &[Tile]| {
+                support::trace(model, plan.size, (tiles, &cpu.layers), &self.candidates, |_| false, &mut supports);
+            };
+            match &plan.batches[..] {
+                // Its hits are still there.
+                [tiles] if self.adapter == CPU => trace(&mut self.cpu, tiles),
+                _ => self.cpu.revisit(model, &frame, plan, trace),
+            }
+            select::apply(model, &mut self.candidates, &supports);
+        });
+        Ok(())
     }
 
     #[cfg(not(feature = "gpu"))]

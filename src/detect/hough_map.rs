@@ -3,7 +3,7 @@
 use image::GrayImage;
 
 use super::cpu::{Cpu, peaks};
-use super::hypothesis::BLOCK;
+
 use super::plan::Plan;
 use crate::Frame;
 use crate::model::Parts;
@@ -15,14 +15,9 @@ const GRAIN: usize = 2;
 pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> GrayImage {
     let [width, height] = plan.size.map(|side| (side as usize).div_ceil(GRAIN));
     let (mut most, mut smooth) = (vec![0; width * height], Vec::new());
-    if !plan.batches.is_empty() {
-        cpu.pyramid.build(frame, &plan.levels, cpu.threads);
-    }
-    for tiles in &plan.batches {
-        cpu.channels(tiles);
-        cpu.vote(model, tiles);
+    cpu.revisit(model, frame, plan, |cpu, tiles| {
         for (tile, layer) in tiles.iter().zip(&cpu.layers) {
-            let own = tile.blocks.map(|edge| edge * BLOCK, |edge| edge * BLOCK).within(tile.hough);
+            let own = tile.own_hough();
             let span = |cell: i32, size: usize| {
                 let square = |cell: i32| ((i64::from(cell) * tile.level.pitch() / 64) as usize / GRAIN).min(size);
                 square(cell)..square(cell + 1)
@@ -37,7 +32,7 @@ pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> 
                 }
             }
         }
-    }
+    });
     // An empty frame stays dark: white is never less than a clear peak.
     let white = most.iter().copied().fold(model.forest.floor.saturating_mul(8), u32::max) as f32;
     GrayImage::from_fn(frame.width(), frame.height(), |x, y| {

@@ -8,12 +8,15 @@ mod engine;
 pub(crate) mod gpu;
 mod hough_map;
 pub(crate) mod hypothesis;
+pub(crate) mod mask;
 mod options;
 pub(crate) mod plan;
 #[cfg(feature = "gpu")]
 mod race;
 pub(crate) mod refine;
+mod select;
 mod stages;
+pub(crate) mod support;
 pub(crate) mod suppress;
 
 use std::time::Duration;
@@ -34,7 +37,14 @@ pub(crate) enum Input<'a> {
     Texture(&'a wgpu::TextureView),
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    fn frame(self) -> Option<Frame<'a>> {
+        match self {
+            Self::Frame(frame) => Some(frame),
+            #[cfg(feature = "gpu")]
+            Self::Texture(_) => None,
+        }
+    }
     fn size(&self) -> [u32; 2] {
         match self {
             Self::Frame(frame) => [frame.width(), frame.height()],
@@ -62,9 +72,7 @@ impl Detector {
         let mut wanted = vec![options.classes.is_empty(); classes.len()];
         for name in &options.classes {
             let unknown = || Error::Invalid(format!("the model has no class {name:?}, only {}", classes.join(", ")));
-            let exact = classes.iter().position(|class| class == name);
-            let any_case = || classes.iter().position(|class| class.to_lowercase() == name.trim().to_lowercase());
-            wanted[exact.or_else(any_case).ok_or_else(unknown)?] = true;
+            wanted[model.0.class_named(name).ok_or_else(unknown)?] = true;
         }
         let pool = options.threads.filter(|&threads| threads > 1).map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -95,14 +103,14 @@ impl Detector {
 
     /// What `keep` makes of each detection and the candidate that leads it, best first.
     pub(crate) fn find<T>(&mut self, input: Input, keep: impl Fn(Detection, &Candidate) -> T) -> Result<Vec<T>> {
-        self.in_pool(|engine| engine.run(input))?;
+        self.in_pool(|engine| engine.run(input).and_then(|()| engine.backproject(input)))?;
         let Engine { model, options, candidates, stages, .. } = &mut self.engine;
         let ([width, height], model) = (input.size(), &*model.0);
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
         let merged = stages.time("suppress", || self.suppressor.run(model, frame, candidates));
         let reported = merged.iter().filter(|merged| {
-            let Detection { class, score, rect } = merged.detection;
+            let Detection { class, score, rect, .. } = merged.detection;
             let class_shown = self.wanted[class] && (merged.rank == 0 || self.threshold < model.threshold);
             score >= self.threshold && class_shown && sides.contains(&rect.w.max(rect.h))
         });

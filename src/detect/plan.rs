@@ -28,6 +28,14 @@ pub(crate) struct Tile {
     pub blocks: Area,
 }
 
+impl Tile {
+    /// The Hough cells of its blocks.
+    #[inline(always)]
+    pub fn own_hough(&self) -> Area {
+        self.blocks.map(|edge| edge * BLOCK, |edge| edge * BLOCK).within(self.hough)
+    }
+}
+
 /// Tiles of consecutive levels, finest first, that are worked on together.
 pub(crate) type Batch = Vec<Tile>;
 
@@ -59,7 +67,7 @@ fn halo(model: &Parts) -> i32 {
     let spec = &model.spec;
     let votes = model.forest.reach() / 2 + i32::from(spec.radius) + i32::from(spec.stride) + 1;
     // Mean shift grows a box by under a quarter, and the regressor at most doubles it.
-    let longest = spec.shapes.as_flattened().iter().copied().max().map_or(0, i32::from) * 5 / 2;
+    let longest = i32::from(spec.longest()) * 5 / 2;
     votes.max(longest * window::CONTEXT / 32 / 4 + 2)
 }
 

@@ -10,6 +10,9 @@ use crate::model::{MAX_CLASSES, Parts};
 /// The most classes that one box is reported under.
 pub(crate) const GUESSES: usize = 4;
 
+/// A box with lower log odds is not worth every tree.
+const UNLIKELY: f32 = -3.0;
+
 /// A verified box, before its duplicates are merged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Candidate {
@@ -27,42 +30,41 @@ impl Candidate {
     #[inline(always)]
     pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, window: &Window) -> Self {
         let (rect, heads) = (hypothesis.rect(level), &model.heads);
-        let mut log_odds = if heads.keep_above.is_empty() {
+        let log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
             hypothesis.verdict as f32 / ONE as f32
         };
-        let mut logits = [0.0; MAX_CLASSES];
-        let logits = &mut logits[..heads.name.outputs];
-        for (logit, template) in logits.iter_mut().zip(&heads.class_templates) {
-            *logit = template.apply(window).clamp(-30.0, 30.0);
-        }
-        if !heads.class_templates.is_empty() {
-            log_odds += knob!("second", 0.35) * (logits.iter().map(|logit| logit.exp()).sum::<f32>().ln() - log_odds);
-        }
-        // An unlikely box is not worth every tree.
-        let trees = if log_odds > knob!("unlikely", -3.0) { usize::MAX } else { BLOCK };
+        let trees = if log_odds > UNLIKELY { usize::MAX } else { BLOCK };
         let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(trees, window));
         for (index, edge) in edges.iter_mut().enumerate() {
             *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
+        let guesses = match model.spec.planes[hypothesis.plane as usize].class {
+            Some(class) if heads.name.trees.is_empty() => std::array::from_fn(|rank| (class, f32::from(rank == 0))),
+            _ => name(&heads.name, window),
+        };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
-        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses: name(&heads.name, window, logits) }
+        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses }
+    }
+
+    /// Sorts the best first, in an order that does not depend on the back end.
+    pub fn sort(candidates: &mut [Self]) {
+        candidates.sort_unstable_by(|a, b| {
+            b.log_odds.total_cmp(&a.log_odds).then_with(|| (a.level, a.hypothesis).cmp(&(b.level, b.hypothesis)))
+        });
     }
 }
 
 #[inline(always)]
-fn name(head: &Head, window: &Window, logits: &mut [f32]) -> [(u8, f32); GUESSES] {
+fn name(head: &Head, window: &Window) -> [(u8, f32); GUESSES] {
     let mut sums = [0; MAX_CLASSES];
-    head.add(0..head.trees.len(), window, &mut sums[..head.outputs]);
-    logits
-        .iter_mut()
-        .zip(sums)
-        .for_each(|(logit, sum)| *logit = *logit * knob!("lname", 1.0) + sum as f32 / ONE as f32);
-    let top = logits.iter().copied().fold(f32::MIN, f32::max);
+    let sums = &mut sums[..head.outputs];
+    head.add(0..head.trees.len(), window, sums);
+    let top = sums.iter().copied().fold(i32::MIN, i32::max);
     let (mut guesses, mut total) = ([(0, 0.0); GUESSES], 0.0);
-    for (class, &logit) in logits.iter().enumerate() {
-        let odds = (logit - top).exp();
+    for (class, &sum) in sums.iter().enumerate() {
+        let odds = ((sum - top) as f32 / ONE as f32).exp();
         total += odds;
         if let Some(rank) = guesses.iter().position(|&(_, other)| odds > other) {
             guesses[rank..].rotate_right(1);

@@ -8,6 +8,11 @@ use crate::{Detection, Rect};
 
 /// A candidate that overlaps a better one by more than this is averaged into it.
 pub(crate) const SAME_BOX: f32 = 0.65;
+/// One that overlaps it less, but by more than this, loses [`PENALTY`] of its log odds for each unit of the excess.
+const APART: f32 = 0.3;
+const PENALTY: f32 = 6.7;
+/// A merged candidate adds to the leader's odds in proportion to this power of its own.
+const SHARPNESS: f32 = 1.2;
 /// A class less likely than this is not reported for a box.
 const LEAST_GUESS: f32 = 0.02;
 
@@ -35,9 +40,7 @@ impl Suppressor {
     /// Returns the detections, best first. It reorders `candidates`.
     pub fn run(&mut self, model: &Parts, frame: Rect, candidates: &mut [Candidate]) -> &[Merged] {
         self.detections.clear();
-        candidates.sort_unstable_by(|a, b| {
-            b.log_odds.total_cmp(&a.log_odds).then_with(|| (a.level, a.hypothesis).cmp(&(b.level, b.hypothesis)))
-        });
+        Candidate::sort(candidates);
         self.by_x.clear();
         self.by_x.extend((0..).zip(candidates.iter()).map(|(index, candidate)| (candidate.rect.centre()[0], index)));
         self.by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -51,6 +54,7 @@ impl Suppressor {
                 continue;
             }
             let (mut edges, mut total, mut support) = ([0.0; 4], 0.0, 0.0);
+            let mut strongest = leader.hypothesis;
             self.classes.fill(0.0);
             let [x, _] = leader.rect.centre();
             let first = self.by_x.partition_point(|&(centre, _)| centre < x - leader.rect.w);
@@ -59,13 +63,13 @@ impl Suppressor {
                 let overlap = if *merged { 0.0 } else { leader.rect.iou(&member.rect) };
                 let penalty = &mut self.penalty[other as usize];
                 if overlap <= SAME_BOX {
-                    *penalty = penalty.max(knob!("soft", 2.0) * (overlap - 0.3) / 0.3);
-                }
-                if overlap > SAME_BOX {
-*merged = true;
+                    *penalty = penalty.max(PENALTY * (overlap - APART));
+                } else {
+                    *merged = true;
+                    strongest = if member.hypothesis.votes > strongest.votes { member.hypothesis } else { strongest };
                     let weight = sigmoid(member.log_odds).max(1e-6);
                     total += weight;
-                    support += ((member.log_odds - leader.log_odds) * knob!("temp", 1.2)).exp();
+                    support += ((member.log_odds - leader.log_odds) * SHARPNESS).exp();
                     for (sum, edge) in edges.iter_mut().zip(member.rect.edges()) {
                         *sum += weight * edge;
                     }
@@ -78,7 +82,8 @@ impl Suppressor {
             if total == 0.0 || rect.area() <= 0.0 {
                 continue;
             }
-            let object = leader.log_odds - self.penalty[index] + knob!("support", 1.0) * support.ln();
+            let object = leader.log_odds - self.penalty[index] + support.ln();
+            let angle = model.spec.planes[strongest.plane as usize].angle.map(f32::from);
             for rank in 0..GUESSES.min(self.classes.len()) {
                 let class = (0..self.classes.len()).rev().max_by(|&a, &b| self.classes[a].total_cmp(&self.classes[b]));
                 let class = class.expect("a model has a class");
@@ -87,7 +92,7 @@ impl Suppressor {
                     break;
                 }
                 let joint = if model.classes.len() == 1 { object } else { log_odds(sigmoid(object) * share) };
-                let detection = Detection { class, score: model.calibration.probability(joint), rect };
+                let detection = Detection { class, score: model.calibration.probability(joint), rect, angle };
                 self.detections.push(Merged { detection, rank, leader: index });
             }
         }

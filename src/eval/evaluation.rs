@@ -124,7 +124,7 @@ impl Evaluation<'_> {
     /// Every detection as a COCO results list, in JSON, with the dataset's image and category ids.
     pub fn coco_results(&self) -> String {
         let entries = self.images.iter().zip(&self.results).flat_map(|(image, result)| {
-            result.detections.iter().map(|&Detection { class, score, rect }| CocoResult {
+            result.detections.iter().map(|&Detection { class, score, rect, .. }| CocoResult {
                 image_id: &image.id,
                 category_id: &self.dataset.classes[class].id,
                 bbox: [rect.x, rect.y, rect.w, rect.h],
@@ -159,7 +159,13 @@ mod tests {
             let labels = labels.collect();
             let dataset = Dataset {
                 classes: model.classes().iter().map(|name| Class { id: Id::Null, name: name.clone() }).collect(),
-                images: vec![LabelledImage { id: Id::Null, path: path.into(), width: 512, height: 512, labels }],
+                images: vec![LabelledImage {
+                    path: path.into(),
+                    width: 512,
+                    height: 512,
+                    labels,
+                    ..Default::default()
+                }],
                 ..Dataset::default()
             };
             let Evaluation { scores, results, reported, .. } = evaluate(&model, &options, &dataset).unwrap();

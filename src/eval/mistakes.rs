@@ -65,7 +65,7 @@ impl Mistakes {
         let mut found_as = vec![None; labels.len()];
         for (&pair, found) in pairs.iter().zip(detections).filter(|(_, found)| accepted(found)) {
             pair.inspect(|&label| found_as[label] = Some(found.class));
-            let Detection { class, score, rect } = *found;
+            let Detection { class, score, rect, .. } = *found;
             let confused_with = pair.map(|label| labels[label].class);
             if confused_with.is_none() {
                 *self.confusion.entry((None, Some(class))).or_default() += 1;
@@ -101,7 +101,7 @@ mod tests {
     fn each_label_and_accepted_detection_is_counted_once() {
         let at = |place: f32| Rect::new(100.0 * place, 0.0, 40.0, 40.0);
         let label = |class, place, ignore| Label { class, rect: at(place), ignore };
-        let found = |class, place, score| Detection { class, score, rect: at(place) };
+        let found = |class, place, score| Detection { class, score, rect: at(place), angle: None };
         let result = ImageResult {
             labels: vec![label(0, 0.0, false), label(0, 1.0, false), label(1, 2.0, false), label(1, 3.0, true)],
             // A hit and its duplicate, a misnamed object, one too faint, and one ignored.

@@ -1,12 +1,14 @@
 //! The training boxes that share the most votes with a finding.
 
+use std::collections::BTreeMap;
+
 use image::{RgbImage, imageops};
 
-use super::support::{Support, Voters};
 use super::{Finding, is_detailed};
 use crate::dataset::{Label, LabelledImage};
 use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
+use crate::detect::support::{self, Support, Target};
 use crate::eval::{Batch, Detect};
 use crate::model::Parts;
 use crate::render::bounds;
@@ -106,13 +108,28 @@ fn support_of(model: &Parts, cpu: &mut Cpu, image: &RgbImage, rect: Rect) -> Sup
     let crop = imageops::crop_imm(image, left, top, right - left, bottom - top).to_image();
     let size = [crop.width(), crop.height()];
     let plan = Plan::new(model, size, rect.size()..=rect.size(), usize::MAX);
-    let Some(tiles) = plan.batches.first() else { return Support::default() };
-    cpu.pyramid.build(&(&crop).into(), &plan.levels, cpu.threads);
-    cpu.channels(tiles);
-    cpu.vote(model, tiles);
-    let ([x, y], level) = (rect.centre(), tiles[0].level);
-    let centre = [x - left as f32, y - top as f32].map(|place| (place / level.shrink()).round() as i32);
-    Voters::new(model, size, level, &cpu.layers[0]).support(centre, None)
+    let ([x, y], mut found) = (rect.centre(), None);
+    cpu.revisit(model, &(&crop).into(), &plan, |cpu, tiles| {
+        let centre = [x - left as f32, y - top as f32].map(|place| (place / tiles[0].level.shrink()).round() as i32);
+        let target = Target { centre, plane: None, list_votes: true };
+        found = support::gather(model, size, tiles[0].level, &cpu.layers[0], &[target]).pop();
+    });
+    found.unwrap_or_default()
+}
+
+/// Lets the examples vote on each of their attributes, by similarity.
+pub(super) fn attributes<'a>(examples: &[Example<'a>]) -> Vec<(&'a str, &'a str, f32)> {
+    let mut votes = BTreeMap::<&str, BTreeMap<&str, f32>>::new();
+    for example in examples {
+        for attribute in example.image.attributes.iter().filter(|attribute| attribute.rect == example.rect) {
+            *votes.entry(&attribute.name).or_default().entry(&attribute.value).or_default() += example.similarity;
+        }
+    }
+    let winner = |(name, values): (&'a str, BTreeMap<&'a str, f32>)| {
+        let (value, weight) = values.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
+        Some((name, *value, weight / values.values().sum::<f32>()))
+    };
+    votes.into_iter().filter_map(winner).collect()
 }
 
 #[cfg(test)]
@@ -125,7 +142,7 @@ mod tests {
         let image = |index: usize| {
             let label = |class| Label { class, rect: Rect::new(index as f32, 0.0, 1.0, 1.0), ignore: false };
             let labels = [0, 2].into_iter().chain((index < 3).then_some(1)).map(label).collect();
-            LabelledImage { id: Id::Null, path: "".into(), width: 1, height: 1, labels }
+            LabelledImage { labels, ..LabelledImage::default() }
         };
         let classes = vec![Class { id: Id::Null, name: String::new() }; 3];
         let data = Dataset { classes, images: (0..100).map(image).collect(), ..Dataset::default() };

@@ -1,24 +1,26 @@
 //! Why a detector found what it found: the patches behind each box, its mask, and the training examples it resembles.
 
+mod census;
 mod examples;
-mod mask;
 mod origin;
 mod page;
 mod pictures;
-mod support;
+
 mod survey;
 
 use std::path::Path;
 
 use image::RgbImage;
 
+pub use self::census::{Census, census, sample_weights};
 pub use self::examples::Example;
-pub use self::mask::Mask;
-use self::support::Support;
 use self::survey::{Peak, Survey};
 use crate::dataset::Dataset;
 use crate::detect::Input;
+pub use crate::detect::mask::Mask;
 use crate::detect::refine::Candidate;
+pub use crate::detect::support::Patch;
+use crate::detect::support::Support;
 use crate::export::{Coco, Outline, Record};
 use crate::model::head::ONE;
 use crate::{Detection, Detector, Model, Options, Rect, Result, files};
@@ -81,15 +83,6 @@ pub struct Finding<'a> {
     support: Support,
 }
 
-/// A part of the image that voted for a finding.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Patch {
-    /// The pixels that the trees saw.
-    pub rect: Rect,
-    /// Its share of the finding's support.
-    pub share: f32,
-}
-
 impl Finding<'_> {
     /// The patches that voted for it, the strongest first.
     pub fn patches(&self) -> impl ExactSizeIterator<Item = Patch> {
@@ -99,6 +92,12 @@ impl Finding<'_> {
     /// Its backprojection.
     pub fn mask(&self) -> Mask {
         Mask::new(&self.support)
+    }
+
+    /// For each attribute of its examples, such as a viewpoint: its name, the value that holds most of their
+    /// similarity, and that value's share.
+    pub fn attributes(&self) -> Vec<(&str, &str, f32)> {
+        examples::attributes(&self.examples)
     }
 }
 

@@ -32,7 +32,7 @@ mod tests {
             hypothesis: Hypothesis { votes, ..Hypothesis::default() },
             ..Candidate::default()
         });
-        let mut found = [(Detection { class: 0, score: 1.0, rect: candidates[0].rect }, candidates[0])];
+        let mut found = [(Detection::default(), candidates[0])];
         trace_to_strongest(&mut found, &candidates);
         assert_eq!(found[0].1, candidates[1]);
     }

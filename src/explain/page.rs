@@ -5,7 +5,7 @@ use image::RgbImage;
 use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
 use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
 use crate::render::html::{self, escape, section};
-use crate::render::{Encoding, View, draw_box};
+use crate::render::{Encoding, View, draw_box, fit};
 use crate::{Backend, Detection, Detector, Options, Rect, Result, images};
 
 /// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.
@@ -39,7 +39,7 @@ impl Explanation<'_> {
     }
 
     fn overview(&self) -> Result<String> {
-        let ((mut picture, zoom), count) = (pictures::fit(self.image, OVERVIEW), self.findings.len());
+        let ((mut picture, zoom), count) = (fit(self.image, OVERVIEW), self.findings.len());
         for (index, Finding { detection: Detection { class, rect, .. }, .. }) in self.findings.iter().enumerate().rev()
         {
             let number = if is_detailed(index, count) { (index + 1).to_string() } else { String::new() };
@@ -67,10 +67,10 @@ impl Explanation<'_> {
         let edge = |band: u8| least * (most / least).powf(f32::from(band) / bands);
         let band = |band: u8| {
             let (from, to) = (edge(band), edge(band + 1));
-            let map = pictures::fit(&self.hough_map(Some(from), Some(to))?, BAND_MAP).0;
+            let map = fit(&self.hough_map(Some(from), Some(to))?, BAND_MAP).0;
             figure(&map, &[&format!("Boxes of {from:.0}–{to:.0} px")])
         };
-        let all = figure(&pictures::fit(votes, OVERVIEW).0, &["All sizes"])?;
+        let all = figure(&fit(votes, OVERVIEW).0, &["All sizes"])?;
         let help = "Where patches vote that the centre of an object is. Each map is scaled to its own strongest peak.";
         Ok(section("Hough maps", help, &(html::gallery(&all) + &gallery((0..bands as u8).map(band))?)))
     }
@@ -103,6 +103,10 @@ impl Explanation<'_> {
                 ),
             };
             body += &format!("<p>{}</p>\n{}", escape(&help), gallery(finding.examples.iter().map(example))?);
+            for (name, value, share) in finding.attributes() {
+                let text = format!("Its {name} is likely {value}: {:.0}% of the examples' similarity.", 100.0 * share);
+                body += &format!("<p>{}</p>\n", escape(&text));
+            }
         }
         let help =
             format!("At {}. Of the candidates merged into it, this is the one with most votes.", place(detection.rect));

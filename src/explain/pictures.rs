@@ -16,13 +16,6 @@ pub(super) const RED: usize = 6;
 /// Patches along the side of a mosaic.
 pub(super) const MOSAIC: u32 = 3;
 
-/// `image` shrunk, if need be, until neither side is over `longest`; and the factor that it was scaled by.
-pub(super) fn fit(image: &RgbImage, longest: u32) -> (RgbImage, f32) {
-    let zoom = (longest as f32 / image.width().max(image.height()) as f32).min(1.0);
-    let [width, height] = [image.width(), image.height()].map(|side| ((side as f32 * zoom).round() as u32).max(1));
-    (if zoom < 1.0 { imageops::thumbnail(image, width, height) } else { image.clone() }, zoom)
-}
-
 /// A Hough map in the colours of a flame, over a faint copy of its image.
 pub(super) fn heat(votes: &GrayImage, image: &RgbImage) -> RgbImage {
     let mut picture = image.clone();

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use image::RgbImage;
 
-use super::support::{HOUGH_CELL, Support, Voters};
 use super::{Proposal, is_detailed};
 use crate::detect::cpu::mean_shift;
 use crate::detect::hypothesis::Hypothesis;
 use crate::detect::refine::Candidate;
+use crate::detect::support::{self, Support};
 use crate::features::Level;
 use crate::{Detection, Detector, Rect, Result};
 
@@ -40,30 +40,19 @@ impl Survey {
 
         let size = [image.width(), image.height()];
         let (model, cpu, plan) = detector.engine.on_cpu(size)?;
-        if !plan.batches.is_empty() {
-            cpu.pyramid.build(&image.into(), &plan.levels, cpu.threads);
-        }
         let (mut peaks, mut supports) = (Vec::new(), vec![Support::default(); found.len()]);
-        for tiles in &plan.batches {
-            cpu.channels(tiles);
-            cpu.vote(model, tiles);
+        let leaders: Vec<_> = found.iter().map(|&(_, leader)| leader).collect();
+        cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
             cpu.peaks(model, tiles);
             for (tile, layer) in tiles.iter().zip(&cpu.layers) {
-                let mut voters = None;
                 for mut peak in layer.peaks.iter().copied() {
                     mean_shift::shift(&model.spec, tiles, &cpu.layers, &mut peak);
                     peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
-                    for &index in leads.get(&identity(tile.level, &peak)).into_iter().flatten() {
-                        let voters = voters.get_or_insert_with(|| Voters::new(model, size, tile.level, layer));
-                        let centre = peak.peak.map(|cell| HOUGH_CELL * cell + HOUGH_CELL / 2);
-                        supports[index] = voters.support(centre, Some(peak.plane));
-                        if !is_detailed(index, found.len()) {
-                            supports[index].votes.clear();
-                        }
-                    }
                 }
             }
-        }
+            let list_votes = |index| is_detailed(index, found.len());
+            support::trace(model, size, (tiles, &cpu.layers), &leaders, list_votes, &mut supports);
+        });
 
         peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
         let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };

@@ -23,7 +23,8 @@ pub(super) fn text(record: &Record) -> String {
     let mut text = format!("{}{place}: {count}\n", printable(&record.source));
     for found in &record.detections {
         let [x, y, w, h] = found.rect.map(|pixels| pixels.round() as i32);
-        text += &format!("  {} {:.2}  x {x}  y {y}  w {w}  h {h}\n", printable(&found.class), found.score);
+        let angle = found.angle.map(|angle| format!("  angle {angle}")).unwrap_or_default();
+        text += &format!("  {} {:.2}  x {x}  y {y}  w {w}  h {h}{angle}\n", printable(&found.class), found.score);
     }
     text
 }

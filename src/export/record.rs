@@ -34,6 +34,9 @@ pub struct RecordedBox {
     /// Left, top, width and height, to a hundredth of a pixel.
     #[serde(rename = "box")]
     pub rect: [f32; 4],
+    /// How far it is turned clockwise, in degrees, if the model tells angles apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub angle: Option<f32>,
     /// The track it belongs to, where objects are followed between frames.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
@@ -48,10 +51,11 @@ impl Record {
         detections: &[Detection],
         class_names: &[String],
     ) -> Self {
-        let record = |&Detection { class, score, rect }: &Detection| RecordedBox {
+        let record = |&Detection { class, score, rect, angle }: &Detection| RecordedBox {
             class: class_names[class].clone(),
             score,
             rect: [rect.x, rect.y, rect.w, rect.h].map(hundredths),
+            angle,
             id: None,
         };
         let detections = detections.iter().map(record).collect();

@@ -163,7 +163,7 @@ mod tests {
     fn written(format: Format, source: &str, class: &str) -> String {
         let folder = tempfile::tempdir().unwrap();
         let classes = [class.to_owned()];
-        let found = Detection { class: 0, score: 0.75, rect: Rect::new(-10.0, 10.0, 30.0, 20.0) };
+        let found = Detection { class: 0, score: 0.75, rect: Rect::new(-10.0, 10.0, 30.0, 20.0), angle: None };
         let record = Record::new(source, 0, (100, 50), &[found], &classes);
         let mut writer = Writer::new(format, &classes, format.is_folder().then(|| folder.path()), false).unwrap();
         let mut bytes = writer.write(&record, Path::new(source), Path::new("../x.jpg")).unwrap();
@@ -183,7 +183,7 @@ mod tests {
     fn counts_have_a_row_for_every_class() {
         let classes = ["cat", "dog"].map(String::from);
         let record =
-            Record::new("a.jpg", 0, (9, 9), &[Detection { class: 1, score: 1.0, rect: Rect::default() }; 2], &classes);
+            Record::new("a.jpg", 0, (9, 9), &[Detection { class: 1, score: 1.0, ..Detection::default() }; 2], &classes);
         let rows = Writer::new(Format::Counts, &classes, None, false).unwrap().write(&record, "".as_ref(), "".as_ref());
         assert_eq!(rows.unwrap(), b"source,frame,time,class,count\na.jpg,0,,cat,0\na.jpg,0,,dog,2\n");
     }

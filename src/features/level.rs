@@ -59,6 +59,13 @@ impl Area {
         Self { x: 0, y: 0, w, h }
     }
 
+    /// The least that holds every point.
+    pub fn around(points: impl Iterator<Item = [i32; 2]>) -> Self {
+        let around = |a: [i32; 4], b: [i32; 4]| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])];
+        let [x, y, right, bottom] = points.map(|[x, y]| [x, y, x + 1, y + 1]).reduce(around).unwrap_or_default();
+        Self { x, y, w: right - x, h: bottom - y }
+    }
+
     /// Maps the near edges with `near` and the far ones with `far`.
     pub fn map(self, near: impl Fn(i32) -> i32, far: impl Fn(i32) -> i32) -> Self {
         let (x, y) = (near(self.x), near(self.y));

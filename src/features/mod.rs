@@ -1,16 +1,19 @@
-//! From a frame to 16 channels a cell at every scale, for training and detection alike.
+//! From a frame to cells of channels at every scale, for training and detection alike.
 //!
 //! The files here are the CPU twins of the shaders of the same name.
 
 pub(crate) mod channels;
+pub(crate) mod gall;
 mod level;
 pub(crate) mod pyramid;
 mod resample;
+pub(crate) mod standard;
 pub(crate) mod window;
 
+pub(crate) use channels::Channels;
 pub(crate) use level::{Area, Level};
 
-/// Channels in a cell: Y, U, V, gradient magnitude, 4 signed gradients and 8 orientations.
+/// Channels in a cell.
 pub(crate) const CHANNELS: usize = 16;
 
 /// The channels of 2×2 pixels of a level.
@@ -21,13 +24,27 @@ pub(crate) type Cell = [u8; CHANNELS];
 pub(crate) struct Grid {
     /// Which of the level's cells these are.
     pub area: Area,
+    /// Rows of cells for each row of the level.
+    pub banks: usize,
     pub cells: Vec<Cell>,
 }
 
 impl Grid {
+    /// Cells from one row of the level to the next.
+    #[inline(always)]
+    pub fn pitch(&self) -> usize {
+        self.area.w as usize * self.banks
+    }
+
+    /// The place of cell (`x`, `y`) of the level, in the first bank.
+    #[inline(always)]
+    pub fn index(&self, x: i32, y: i32) -> usize {
+        (y - self.area.y) as usize * self.pitch() + (x - self.area.x) as usize
+    }
+
     /// The cells from (`x`, `y`) of the level onwards.
     #[inline(always)]
     pub fn from(&self, x: i32, y: i32) -> &[Cell] {
-        &self.cells[self.area.index(x, y)..]
+        &self.cells[self.index(x, y)..]
     }
 }

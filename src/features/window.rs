@@ -49,7 +49,7 @@ fn store_two<S: Simd>(first: u16x16<S>, second: u16x16<S>, cells: &mut [Cell]) {
 pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mut Window) {
     let area = grid.area;
     let columns = taps(edges[0], edges[2], area.x, area.w);
-    let stride = area.w as usize;
+    let stride = grid.pitch();
     for (y, (top, bottom, down)) in taps(edges[1], edges[3], area.y, area.h).into_iter().enumerate() {
         let (top, bottom) = (&grid.cells[top * stride..][..stride], &grid.cells[bottom * stride..][..stride]);
         for (x, two) in columns.as_chunks::<2>().0.iter().enumerate() {

@@ -1,8 +1,12 @@
 //! What a model must satisfy before it runs: every index is in range, and no fixed-point sum can overflow.
 
+use std::collections::HashSet;
+use std::mem::discriminant;
+
 use super::forest::{Forest, Tree};
 use super::head::{ABREAST, BLOCK, Head, LEAVES};
-use super::template::{self, Template};
+use super::memory::{Memory, Tally};
+use super::split::{PatchShape, Term, Test};
 use super::{MAX_CLASSES, Parts, Spec, Split};
 use crate::features::{CHANNELS, window};
 
@@ -17,46 +21,54 @@ pub(crate) fn all(parts: &Parts) -> Verdict {
     require((1..=MAX_CLASSES).contains(&classes.len()), "it has no classes, or too many")?;
     require((8..=128).contains(&spec.unit), "the unit size is out of range")?;
     require((1..=8).contains(&spec.radius) && (1..=16).contains(&spec.stride), "the patch size is out of range")?;
-    require((1..=255).contains(&spec.shapes.len()), "it has no planes, or too many")?;
-    require(spec.shapes.as_flattened().iter().all(|side| (2..=254).contains(side)), "a box shape is out of range")?;
+    require((1..=255).contains(&spec.planes.len()), "it has no planes, or too many")?;
+    for plane in &spec.planes {
+        require(plane.shape.iter().all(|side| (2..=254).contains(side)), "a box shape is out of range")?;
+        require(plane.class.is_none_or(|class| usize::from(class) < classes.len()), "a plane has no class")?;
+    }
     forest(&parts.forest, spec)?;
-    for (trees, outputs) in [(&heads.regress, 4), (&heads.verify, 1), (&heads.refine, 4), (&heads.name, classes.len())]
-    {
+    for (trees, outputs) in heads.all().into_iter().zip([4, 1, 4, classes.len()]) {
         head(trees, outputs)?;
     }
-    require([0, classes.len()].contains(&heads.class_templates.len()), "the templates don't match the classes")?;
-    let whole = |template: &Template| template.weights.len() == template::LENGTH && template.scale.abs() < 1e6 && template.bias.abs() < 1e12;
-    require(heads.class_templates.iter().all(whole), "a template is not whole")?;
+    let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));
+    require(parts.sharing.len() == classes.len() && parts.sharing.iter().all(shares), "the sharing matrix is wrong")?;
+    parts.memory.iter().try_for_each(|kept| memory(kept, parts))?;
     require(heads.keep_above.len() * BLOCK == heads.verify.trees.len(), "the verifier's exits don't match its trees")?;
     require(calibration.slope.abs() < 1e3 && calibration.offset.abs() < 1e3, "the calibration is out of range")?;
     require((0.0..=1.0).contains(&parts.threshold), "the threshold is not a probability")?;
     require((1.0..=1e6).contains(&parts.smallest) && (1.0..=1e3).contains(&parts.elongation), "a size is out of range")
 }
 
-fn places(split: Split) -> [usize; 2] {
-    [split.a.into(), split.b.into()]
-}
-
 fn forest(forest: &Forest, spec: &Spec) -> Verdict {
     require((1..=64).contains(&forest.trees.len()), "it has no trees, or too many")?;
-    require(forest.votes.iter().all(|vote| usize::from(vote.plane) < spec.shapes.len()), "a vote has no plane")?;
+    require(forest.votes.iter().all(|vote| usize::from(vote.plane) < spec.planes.len()), "a vote has no plane")?;
     require(forest.floor > 0, "the peak floor is zero")?;
+    let kind = |tree: &Tree| tree.tests.first().map(discriminant);
+    let kinds: HashSet<_> =
+        forest.trees.iter().filter(|tree| tree.depth > 0 || !tree.tests.is_empty()).map(kind).collect();
+    require(kinds.len() <= 1, "its trees mix kinds of split")?;
     let mut heaviest_leaves = 0;
     for grown in &forest.trees {
         tree(grown, spec, forest.votes.len())?;
         let weight = |leaf| forest.votes_of(leaf).iter().map(|vote| u64::from(vote.weight)).sum();
         heaviest_leaves += grown.leaves.iter().copied().map(weight).max().unwrap_or(0);
     }
-    // At worst, every patch in reach of a cell sends it all it has. Smoothing then multiplies by 16.
-    let patches_across = (forest.reach() as u64 + 4) / u64::from(spec.stride) + 2;
-    require(16 * patches_across.pow(2) * heaviest_leaves < 1 << 31, "its votes could overflow a Hough cell")
+    // At worst, every patch in reach of 3×3 cells sends the middle one all it has. Smoothing then multiplies by 4.
+    let patches_across = (forest.reach() as u64 + 6) / u64::from(spec.stride) + 2;
+    require(4 * patches_across.pow(2) * heaviest_leaves < 1 << 31, "its votes could overflow a Hough cell")
 }
 
 fn tree(tree: &Tree, spec: &Spec, votes: usize) -> Verdict {
     let count = tree.nodes.len();
     require((1..=1 << 16).contains(&count) && tree.leaves.len() == count, "a tree has the wrong number of nodes")?;
     require(tree.depth <= 32, "a tree is too deep")?;
-    let side = 2 * usize::from(spec.radius);
+    let shape = spec.patch();
+    for test in &tree.tests {
+        require(discriminant(test) == discriminant(&tree.tests[0]), "its trees mix kinds of split")?;
+        if let Test::Sum { terms, .. } = test {
+            terms.iter().try_for_each(|&own| term(own, shape))?;
+        }
+    }
     let mut depths = vec![0; count];
     for (index, (node, leaf)) in tree.nodes.iter().zip(&tree.leaves).enumerate() {
         let left = usize::from(node.left);
@@ -69,18 +81,41 @@ fn tree(tree: &Tree, spec: &Spec, votes: usize) -> Verdict {
                 depths[child] = depths[child].max(depths[index] + 1);
             }
         }
-        let in_patch = |place: &usize| place >> 8 < side && (place >> 4) & 15 < side;
-        require(places(node.split).iter().all(in_patch), "a split reads outside its patch")?;
-        require(leaf.votes <= 512, "a leaf has too many votes")?;
+        if tree.tests.is_empty() {
+            [node.split.a, node.split.b]
+                .into_iter()
+                .try_for_each(|place| term(Term { place, size: [1; 2], weight: 1 }, shape))?;
+        } else {
+            require(usize::from(node.split.a) < tree.tests.len(), "a split has no test")?;
+        }
+        require(leaf.votes <= 2048, "a leaf has too many votes")?;
         require(u64::from(leaf.first_vote) + u64::from(leaf.votes) <= votes as u64, "a leaf's votes are out of range")?;
     }
     Ok(())
+}
+
+fn term(Term { place, size, weight }: Term, shape: PatchShape) -> Verdict {
+    require((-1..=1).contains(&weight) && size.iter().all(|&side| side <= 8), "a split's term is out of range")?;
+    let (x, y) = (usize::from(place >> 4 & 15), usize::from(place >> 8) / shape.banks);
+    require(
+        x + usize::from(size[0]) <= shape.side && y + usize::from(size[1]) <= shape.side,
+        "a split reads outside its patch",
+    )
+}
+
+fn memory(memory: &Memory, parts: &Parts) -> Verdict {
+    let nodes = parts.forest.trees.iter().map(|tree| tree.nodes.len());
+    require(memory.tallies.iter().map(Vec::len).eq(nodes), "its leaf counts don't match its trees")?;
+    let sound = |tally: &Tally| [tally.objects, tally.background].iter().all(|weight| (0.0..1e12).contains(weight));
+    require(memory.tallies.iter().flatten().all(sound), "a leaf count is out of range")?;
+    let values = parts.heads.all().map(|head| head.values.len());
+    require(memory.firmness.iter().map(Vec::len).eq(values), "its curvatures don't match its heads")
 }
 
 fn head(head: &Head, outputs: usize) -> Verdict {
     let trees = head.trees.len();
     require(trees <= 8192 && trees.is_multiple_of(ABREAST), "a head has the wrong number of trees")?;
     require(head.outputs == outputs && head.values.len() == trees * LEAVES * outputs, "a head has the wrong outputs")?;
-    let mut places = head.trees.as_flattened().iter().copied().flat_map(places);
+    let mut places = head.trees.as_flattened().iter().flat_map(|split| [split.a, split.b].map(usize::from));
     require(places.all(|place| place < window::CELLS * CHANNELS), "a split reads outside its window")
 }

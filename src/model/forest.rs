@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Split;
+use super::split::{Split, Test};
 
 /// A split and its children. A leaf is a node whose split never fires and whose left child is itself.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,18 +30,28 @@ pub(crate) struct Vote {
     pub plane: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tree {
     /// Splits on the longest path from the root.
     pub depth: u8,
     pub nodes: Vec<Node>,
     /// An entry for each node.
     pub leaves: Vec<Leaf>,
+    /// What the splits measure, unless that is the difference of two values.
+    pub tests: Vec<Test>,
 }
 
 impl Tree {
+    pub fn is_leaf(&self, node: usize) -> bool {
+        usize::from(self.nodes[node].left) == node
+    }
+
+    pub fn push_leaf(&mut self) {
+        self.nodes.push(Node { split: Split::NEVER, left: self.nodes.len() as u16 });
+    }
+
     pub fn leaf_count(&self) -> usize {
-        self.nodes.iter().enumerate().filter(|(index, node)| usize::from(node.left) == *index).count()
+        (0..self.nodes.len()).filter(|&node| self.is_leaf(node)).count()
     }
 }
 

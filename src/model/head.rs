@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Split;
-use super::template::Template;
+
 use crate::features::window::Window;
 
 pub(crate) const DEPTH: usize = 5;
@@ -74,13 +74,16 @@ pub(crate) struct Heads {
     pub refine: Head,
     /// Gives a logit for each class.
     pub name: Head,
-    /// Each class's log odds against the background, or none. They are a second opinion, and start `name`.
-    pub class_templates: Vec<Template>,
 }
 
 impl Heads {
     pub fn empty(classes: usize) -> Self {
         let (regress, verify, refine, name) = (Head::new(4), Head::new(1), Head::new(4), Head::new(classes));
-        Self { regress, verify, keep_above: Vec::new(), refine, name, class_templates: Vec::new() }
+        Self { regress, verify, keep_above: Vec::new(), refine, name }
+    }
+
+    /// `regress`, `verify`, `refine` and `name`.
+    pub fn all(&self) -> [&Head; 4] {
+        [&self.regress, &self.verify, &self.refine, &self.name]
     }
 }

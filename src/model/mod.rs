@@ -4,11 +4,13 @@ pub(crate) mod check;
 mod file;
 pub(crate) mod forest;
 pub(crate) mod head;
+pub(crate) mod memory;
 #[cfg(test)]
 pub(crate) mod random;
-mod split;
+pub(crate) mod spec;
+pub(crate) mod split;
 mod summary;
-pub(crate) mod template;
+pub(crate) mod taxonomy;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +19,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::spec::Spec;
 pub(crate) use self::split::Split;
 pub use self::summary::Summary;
-use self::{forest::Forest, head::Heads};
+pub use self::taxonomy::Branching;
+use self::{forest::Forest, head::Heads, memory::Memory};
 use crate::{Error, Result, files};
 
 /// The most classes in a model.
@@ -27,19 +31,6 @@ pub(crate) const MAX_CLASSES: usize = 255;
 
 const BUILT_IN: [(&str, &[u8]); 2] =
     [("face", include_bytes!("../../assets/face.hf")), ("person", include_bytes!("../../assets/person.hf"))];
-
-/// The geometry that a model was trained with.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Spec {
-    /// An object's size (the root of its area) at its own level, in pixels.
-    pub unit: u16,
-    /// Half a patch's side, in cells.
-    pub radius: u8,
-    /// Cells from one patch to the next.
-    pub stride: u8,
-    /// For each Hough plane, the width and height of its box in level pixels.
-    pub shapes: Vec<[u16; 2]>,
-}
 
 /// Turns the heads' log odds into a probability: `sigmoid(slope × log odds + offset)`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +71,23 @@ pub(crate) struct Parts {
     pub elongation: f32,
     /// The training settings, as names and values.
     pub settings: Vec<(String, String)>,
+    /// For each class, how its patches' leaves divide among the classes: equation 27 of Gall, Razavi and Van Gool.
+    pub sharing: Vec<Vec<f32>>,
+    pub memory: Option<Memory>,
+}
+
+impl Parts {
+    /// The class of exactly this name, or else of this name in another letter case.
+    pub fn class_named(&self, name: &str) -> Option<usize> {
+        let any_case = || self.classes.iter().position(|class| class.to_lowercase() == name.trim().to_lowercase());
+        self.classes.iter().position(|class| class == name).or_else(any_case)
+    }
+    /// Bytes of working memory for each cell of a batch: its channels, its share of the Hough planes, and its hits.
+    pub fn bytes_a_cell(&self) -> usize {
+        let (spec, exits) = (&self.spec, self.forest.exit_below > i32::MIN);
+        let hits = if exits { 4 } else { 16 * self.forest.trees.len() / usize::from(spec.stride).pow(2) };
+        16 * spec.channels.banks() + spec.planes.len() + hits
+    }
 }
 
 /// A trained detector. Clones share their memory.

@@ -5,8 +5,10 @@ use rand_pcg::Pcg64Mcg;
 
 use super::forest::{Forest, Leaf, Node, Tree, Vote};
 use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
+use super::spec::{Boxes, Plane, Selection};
+use super::split::{Term, Test};
 use super::{Calibration, Model, Parts, Spec, Split, check};
-use crate::features::{CHANNELS, window};
+use crate::features::{CHANNELS, Channels, window};
 
 fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
     Split::between([cell(rng), cell(rng)], rng.random_range(0..CHANNELS), rng.random_range(-6..8))
@@ -14,11 +16,12 @@ fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
 
 fn tree(rng: &mut Pcg64Mcg, spec: &Spec, votes: &mut Vec<Vote>) -> Tree {
     let (side, depth) = (2 * usize::from(spec.radius), 6);
-    let mut tree = Tree { depth, nodes: Vec::new(), leaves: Vec::new() };
+    let mut tree = Tree { depth, ..Tree::default() };
     let mut depths = vec![0];
     while let Some(&own) = depths.get(tree.nodes.len()) {
         if own < 2 || (own < depth && rng.random_bool(0.8)) {
-            let split = split(rng, |rng| rng.random_range(0..side) << 4 | rng.random_range(0..side));
+            let split =
+                split(rng, |rng| rng.random_range(0..side * spec.channels.banks()) << 4 | rng.random_range(0..side));
             tree.nodes.push(Node { split, left: depths.len() as u16 });
             tree.leaves.push(Leaf::default());
             depths.extend([own + 1; 2]);
@@ -30,9 +33,9 @@ fn tree(rng: &mut Pcg64Mcg, spec: &Spec, votes: &mut Vec<Vote>) -> Tree {
             };
             for _ in 0..leaf.votes {
                 let offset = [(); 2].map(|()| rng.random_range(-30..=30));
-                votes.push(Vote { offset, weight: rng.random(), plane: rng.random_range(0..spec.shapes.len()) as u8 });
+                votes.push(Vote { offset, weight: rng.random(), plane: rng.random_range(0..spec.planes.len()) as u8 });
             }
-            tree.nodes.push(Node { split: Split::NEVER, left: tree.nodes.len() as u16 });
+            tree.push_leaf();
             tree.leaves.push(leaf);
         }
     }
@@ -54,18 +57,47 @@ fn head(rng: &mut Pcg64Mcg, trees: usize, outputs: usize, spread: i16) -> Head {
     }
 }
 
+/// Gives every split of a tree a test: a template over dominant orientations, and otherwise a weighted sum.
+fn add_tests(rng: &mut Pcg64Mcg, spec: &Spec, tree: &mut Tree) {
+    let shape = spec.patch();
+    for node in tree.nodes.iter_mut().filter(|node| node.split != Split::NEVER) {
+        let term = |rng: &mut Pcg64Mcg, weight| {
+            let size = [(); 2].map(|()| rng.random_range(0..=3));
+            let [x, y] = [0, 1].map(|axis| rng.random_range(0..shape.side - usize::from(size[axis])));
+            let row = y * shape.banks + rng.random_range(0..shape.banks);
+            Term { place: (row << 8 | x << 4 | rng.random_range(0..CHANNELS)) as u16, size, weight }
+        };
+        let (test, threshold) = match spec.channels {
+            Channels::Dominant => (Test::Template([(); 16].map(|()| rng.random::<u8>() * rng.random_range(0..2))), 6),
+            _ => (Test::Sum { terms: [1, -1, rng.random_range(-1..=1)].map(|weight| term(rng, weight)), below: 90 }, 0),
+        };
+        node.split = Split { a: tree.tests.len() as u16, b: 0, threshold };
+        tree.tests.push(test);
+    }
+}
+
 /// A model of three classes whose geometry, trees and heads all follow from `seed`.
 pub(crate) fn model(seed: u64) -> Model {
+    variant(seed, Channels::Standard, false)
+}
+
+/// The same on any channels, with tests or with differences of two values.
+pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
     let rng = &mut Pcg64Mcg::seed_from_u64(seed);
-    let shapes = (0..=seed % 3).map(|_| [(); 2].map(|()| rng.random_range(8..60))).collect();
+    let plane = |_| Plane { shape: [(); 2].map(|()| rng.random_range(8..60)), class: None, angle: None };
+    let planes = (0..=seed % 3).map(plane).collect();
     let spec = Spec {
         unit: rng.random_range(20..48),
         radius: rng.random_range(2..=8),
         stride: rng.random_range(2..=4),
-        shapes,
+        channels,
+        planes,
+        boxes: Boxes::Mean,
+        selection: Selection::Merge,
     };
     let mut votes = Vec::new();
-    let trees = (0..3).map(|_| tree(rng, &spec, &mut votes)).collect();
+    let mut trees: Vec<_> = (0..3).map(|_| tree(rng, &spec, &mut votes)).collect();
+    trees.iter_mut().filter(|_| tests).for_each(|tree| add_tests(rng, &spec, tree));
     let parts = Parts {
         classes: ["a", "b", "c"].map(String::from).into(),
         forest: Forest { trees, votes, exit_below: -60, floor: 2000 },
@@ -75,13 +107,14 @@ pub(crate) fn model(seed: u64) -> Model {
             keep_above: vec![-ONE / 2, -ONE / 4],
             refine: head(rng, 8, 4, 100),
             name: head(rng, 8, 3, 2000),
-            ..Heads::empty(3)
         },
         calibration: Calibration::NONE,
         threshold: 0.5,
         smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
         elongation: 1.0,
         settings: Vec::new(),
+        sharing: vec![vec![0.0; 3]; 3],
+        memory: None,
         spec,
     };
     assert_eq!(check::all(&parts), Ok(()));

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Parts, file};
+use super::{Branching, Parts, file, taxonomy};
 
 /// What a model holds. It prints as text and serialises as JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -35,13 +35,16 @@ pub struct Summary {
     pub heads: BTreeMap<&'static str, usize>,
     /// The settings it was trained with.
     pub settings: BTreeMap<String, String>,
+    /// For each class, how the leaves that its patches reach divide among the classes. A row sums to one.
+    pub sharing: Vec<Vec<f32>>,
+    /// How the classes group by that sharing, the closest first.
+    pub taxonomy: Vec<Branching>,
 }
 
 impl Summary {
     pub(super) fn of(parts: &Parts) -> Self {
         let Parts { spec, forest, heads, .. } = parts;
-        let heads =
-            [("regress", &heads.regress), ("verify", &heads.verify), ("refine", &heads.refine), ("name", &heads.name)];
+        let heads = ["regress", "verify", "refine", "name"].into_iter().zip(heads.all());
         Self {
             format: file::VERSION,
             classes: parts.classes.clone(),
@@ -49,12 +52,14 @@ impl Summary {
             min_size: (parts.smallest * parts.elongation).round(),
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
-            planes: spec.shapes.clone(),
+            planes: spec.planes.iter().map(|plane| plane.shape).collect(),
             trees: forest.trees.len(),
             leaves: forest.trees.iter().map(|tree| tree.leaf_count()).sum(),
             votes: forest.votes.len(),
-            heads: heads.into_iter().map(|(name, head)| (name, head.trees.len())).collect(),
+            heads: heads.map(|(name, head)| (name, head.trees.len())).collect(),
             settings: parts.settings.iter().cloned().collect(),
+            sharing: parts.sharing.clone(),
+            taxonomy: taxonomy::cluster(&parts.sharing),
         }
     }
 }
@@ -72,6 +77,19 @@ impl fmt::Display for Summary {
         writeln!(out, "planes     {}", list(&self.planes, |[w, h]| format!("{w}x{h}")))?;
         writeln!(out, "forest     {} trees, {} leaves, {} votes", self.trees, self.leaves, self.votes)?;
         writeln!(out, "heads      {}", list(&self.heads, |(name, trees)| format!("{name} {trees} trees")))?;
-        write!(out, "settings   {}", list(&self.settings, |(name, value)| format!("{name}={value}")))
+        write!(out, "settings   {}", list(&self.settings, |(name, value)| format!("{name}={value}")))?;
+        if self.classes.len() > 1 {
+            let name = |&class: &usize| self.classes[class].escape_debug().to_string();
+            write!(out, "\n\nsharing, in percent: a row and a column for each class")?;
+            for (class, row) in self.sharing.iter().enumerate() {
+                let shares = String::from_iter(row.iter().map(|share| format!("{:4.0}", 100.0 * share)));
+                write!(out, "\n{shares}  {}", name(&class))?;
+            }
+            write!(out, "\n\ntaxonomy: the distance at which groups join")?;
+            for Branching { groups: [a, b], distance } in &self.taxonomy {
+                write!(out, "\n  {distance:.3}  {} + {}", list(a, name), list(b, name))?;
+            }
+        }
+        Ok(())
     }
 }

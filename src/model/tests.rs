@@ -3,6 +3,7 @@
 use rand::{RngExt, SeedableRng};
 
 use super::head::Heads;
+use super::split::Test;
 use super::{Model, Parts, Split, file, random};
 use crate::scenes::Scenes;
 use crate::{Backend, Detector, Options};
@@ -22,7 +23,12 @@ fn a_saved_model_opens_whole_and_a_damaged_one_is_refused_by_name() {
     model.save(&path).unwrap();
     assert!(Model::open(&path).unwrap() == model);
     std::fs::write(&path, &model.to_bytes()[..5000]).unwrap();
-    assert!(Model::open(&path).unwrap_err().to_string().ends_with("parts.hf: damaged model: it is cut short or its checksum is wrong"));
+    assert!(
+        Model::open(&path)
+            .unwrap_err()
+            .to_string()
+            .ends_with("parts.hf: damaged model: it is cut short or its checksum is wrong")
+    );
 }
 
 #[test]
@@ -54,7 +60,7 @@ fn a_later_format_asks_for_an_upgrade() {
 #[test]
 fn impossible_contents_are_refused_by_cause() {
     type Damage = fn(&mut Parts);
-    let cases: [(Damage, &str); 12] = [
+    let cases: [(Damage, &str); 17] = [
         (|parts| parts.forest.trees[0].nodes[0].left = 60_000, "children are out of range"),
         (|parts| parts.forest.trees[0].nodes[1].left = 0, "children are out of range"),
         (|parts| parts.forest.trees[0].nodes[0].split.a = 0x1000, "outside its patch"),
@@ -65,13 +71,18 @@ fn impossible_contents_are_refused_by_cause() {
         (|parts| _ = parts.heads.keep_above.pop(), "exits don't match"),
         (|parts| _ = parts.classes.pop(), "wrong outputs"),
         (|parts| parts.spec.stride = 0, "patch size"),
+        (|parts| parts.spec.planes[0].class = Some(3), "a plane has no class"),
+        (|parts| parts.sharing[1][2] = f32::NAN, "sharing"),
+        (|parts| parts.memory = Some(Default::default()), "leaf counts"),
+        (|parts| parts.forest.trees[0].tests.push(Test::Template([0; 16])), "mix kinds"),
+        (|parts| parts.forest.trees.iter_mut().for_each(|tree| tree.tests.push(Test::Template([0; 16]))), "no test"),
         (|parts| parts.threshold = f32::NAN, "threshold"),
         (
             |parts| {
                 parts.spec.stride = 1;
-                parts.forest.votes.resize(512, parts.forest.votes[0]);
+                parts.forest.votes.resize(2048, parts.forest.votes[0]);
                 parts.forest.votes[0].offset = [127; 2];
-                parts.forest.trees[0].leaves[9] = super::forest::Leaf { first_vote: 0, votes: 512, evidence: 0 };
+                parts.forest.trees[0].leaves[9] = super::forest::Leaf { first_vote: 0, votes: 2048, evidence: 0 };
             },
             "could overflow",
         ),
@@ -87,12 +98,14 @@ fn impossible_contents_are_refused_by_cause() {
 /// With overflow checks on, this shows that the checks on load are enough.
 #[test]
 fn a_mutated_file_with_a_right_checksum_is_refused_or_runs() {
-    let (mut rng, image) = (rand_pcg::Pcg64Mcg::seed_from_u64(0), Scenes { size: [70, 50], ..Scenes::default() }.draw(0).0);
+    let (mut rng, image) =
+        (rand_pcg::Pcg64Mcg::seed_from_u64(0), Scenes { size: [70, 50], ..Scenes::default() }.draw(0).0);
     let (original, mut ran) = (file::encode(&small()), 0);
     for _ in 0..3000 {
         let mut bytes = original.clone();
         // The geometry is at the start of the file, and the sizes at its end.
-        let at = [rng.random_range(12..40), rng.random_range(12..bytes.len()), bytes.len() - rng.random_range(5..40)][rng.random_range(0..3)];
+        let at = [rng.random_range(12..40), rng.random_range(12..bytes.len()), bytes.len() - rng.random_range(5..80)]
+            [rng.random_range(0..3)];
         bytes[at] = rng.random();
         if let Ok(model) = Model::from_bytes(&with_checksum(bytes)) {
             let options = Options { backend: Backend::Cpu, threads: Some(1), ..Options::default() };

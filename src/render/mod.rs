@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 pub(crate) use draw::bounds;
 pub use draw::{class_colour, draw_box, draw_detections, draw_text};
-pub(crate) use view::{THUMBNAIL, View};
+pub(crate) use view::{THUMBNAIL, View, fit};
 
 const JPEG_QUALITY: u8 = 90;
 

@@ -1,4 +1,4 @@
-//! A small square picture of the part of an image around a box.
+//! Small pictures: of the part of an image around a box, or of the whole.
 
 use image::RgbImage;
 use image::imageops::{self, FilterType};
@@ -51,4 +51,11 @@ impl View {
         imageops::replace(&mut picture, &scaled, to.x as i64, to.y as i64);
         picture
     }
+}
+
+/// `image` shrunk, if need be, until neither side is over `longest`; and the factor that it was scaled by.
+pub(crate) fn fit(image: &RgbImage, longest: u32) -> (RgbImage, f32) {
+    let zoom = (longest as f32 / image.width().max(image.height()) as f32).min(1.0);
+    let [width, height] = [image.width(), image.height()].map(|side| ((side as f32 * zoom).round() as u32).max(1));
+    (if zoom < 1.0 { imageops::thumbnail(image, width, height) } else { image.clone() }, zoom)
 }

@@ -15,13 +15,16 @@ use crate::parallel::vectorised;
 /// Rows in a task. It is fixed, so that sums don't depend on the number of threads.
 const ROWS_A_TASK: usize = 1024;
 
+/// How much a row's curvature counts towards its importance, beside its descent.
+const CURVATURE_SHARE: f32 = 0.01;
+
 /// What a head is fitted to.
 pub(super) trait Loss: Sync {
     /// For one row and its current outputs: writes which way each should move, and the curvature there.
     fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]);
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Recipe {
     pub rate: f32,
     /// The curvature that holds a leaf's value towards zero.
@@ -55,19 +58,18 @@ pub(super) struct Booster<'a, L> {
 }
 
 impl<'a, L: Loss> Booster<'a, L> {
-    /// Fits `width` outputs on `rows`. `start` gives the value that a row's output starts from.
+    /// Fits `width` outputs on `rows`. `start` gives the value that a row's outputs start from.
     pub fn new(
         windows: &'a Windows,
         rows: &[u32],
         width: usize,
-        start: impl Fn(u32, usize) -> f32,
+        start: impl Fn(u32) -> f32,
         loss: L,
         recipe: Recipe,
     ) -> Self {
-        let start = &start;
         let task = |rows: &[u32]| Task {
             rows: rows.to_vec(),
-            outputs: rows.iter().flat_map(|&row| (0..width).map(move |output| start(row, output))).collect(),
+            outputs: rows.iter().flat_map(|&row| std::iter::repeat_n(start(row), width)).collect(),
             descent: vec![0.0; rows.len() * width],
             curvature: vec![0.0; rows.len() * width],
             importance: vec![0.0; rows.len()],
@@ -85,19 +87,18 @@ impl<'a, L: Loss> Booster<'a, L> {
             .flat_map(|task| task.rows.iter().copied().zip(task.outputs.iter().copied().step_by(self.width)))
     }
 
-    /// Adds `count` trees to `head`.
-    pub fn extend(&mut self, head: &mut Head, count: usize, rng: &mut Rng, meter: Meter) -> Result<()> {
+    /// Adds `count` trees to `head`, and returns the curvature at each of their values.
+    pub fn extend(&mut self, head: &mut Head, count: usize, rng: &mut Rng, meter: Meter) -> Result<Vec<f32>> {
         let width = self.width;
         let mut values = vec![0; LEAVES * width];
-        let (mut rows, mut sums) = (Vec::new(), Vec::new());
+        let (mut rows, mut sums, mut curvatures) = (Vec::new(), Vec::new(), Vec::new());
         self.step(&values);
         for _ in 0..count {
             self.sample(rng, &mut rows, &mut sums);
             let splits = self.grower.grow(self.windows, &rows, &sums, self.recipe.prior, rng);
-            self.tasks.par_iter_mut().for_each(|task| task.route(self.windows, &splits, width));
-            for (index, value) in values.iter_mut().enumerate() {
-                let total = |part: usize| self.tasks.iter().map(|task| task.totals[index][part]).sum::<f32>();
-                let newton = (total(0) / (total(1) + self.recipe.prior)).clamp(-3.0, 3.0);
+            for (value, [descent, curvature]) in values.iter_mut().zip(self.route(&splits)) {
+                let newton = (descent / (curvature + self.recipe.prior)).clamp(-3.0, 3.0);
+                curvatures.push(curvature);
                 *value = (self.recipe.rate * newton * ONE as f32).round() as i16;
             }
             self.step(&values);
@@ -105,7 +106,46 @@ impl<'a, L: Loss> Booster<'a, L> {
             head.values.extend(&values);
             meter.advance(1.0 / count as f32)?;
         }
-        Ok(())
+        Ok(curvatures)
+    }
+
+    /// Moves the values of a trained head towards these rows, from outputs that start at zero. `held` is the old
+    /// data's curvature at each value, in the units of the rows'. Returns the rows' own.
+    pub fn refit(&mut self, head: &mut Head, held: &[f32], meter: Meter) -> Result<Vec<f32>> {
+        let (width, each, mut curvatures) = (self.width, LEAVES * self.width, Vec::new());
+        for (splits, values) in head.trees.iter().zip(head.values.chunks_exact(each)) {
+            self.route(splits);
+            self.step(values);
+        }
+        for ((splits, values), held) in
+            head.trees.iter().zip(head.values.chunks_exact_mut(each)).zip(held.chunks_exact(each))
+        {
+            let (totals, mut changes) = (self.route(splits), vec![0; each]);
+            for output in 0..width {
+                let leaves = || (output..each).step_by(width);
+                let give = |leaf: usize| 1.0 / (totals[leaf][1] + held[leaf] + self.recipe.prior);
+                // Every tree could shift all its leaves alike, and the old data would feel that from each of them.
+                // So the changes are made to cancel over the old data.
+                let pull: f32 = leaves().map(|leaf| held[leaf] * totals[leaf][0] * give(leaf)).sum();
+                let pull = pull / leaves().map(|leaf| held[leaf].powi(2) * give(leaf)).sum::<f32>().max(1e-20);
+                for leaf in leaves() {
+                    let newton = ((totals[leaf][0] - pull * held[leaf]) * give(leaf)).clamp(-1.0, 1.0);
+                    changes[leaf] = (self.recipe.rate * newton * ONE as f32).round() as i16;
+                    values[leaf] = values[leaf].saturating_add(changes[leaf]);
+                }
+            }
+            self.step(&changes);
+            curvatures.extend(totals.iter().map(|total| total[1]));
+            meter.advance(1.0 / head.trees.len() as f32)?;
+        }
+        Ok(curvatures)
+    }
+
+    /// Finds each row's leaf, and returns the descent and curvature by leaf, then output.
+    fn route(&mut self, splits: &Splits) -> Vec<[f32; 2]> {
+        self.tasks.par_iter_mut().for_each(|task| task.route(self.windows, splits, self.width));
+        let total = |index: usize| [0, 1].map(|part| self.tasks.iter().map(|task| task.totals[index][part]).sum());
+        (0..LEAVES * self.width).map(total).collect()
     }
 
     /// Adds each row's leaf to its outputs, and finds its new slope.
@@ -172,7 +212,7 @@ impl Task {
             }
             loss.slope(self.rows[index], outputs, descent, curvature);
             let squares = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>();
-            self.importance[index] = (squares(descent) + L_SHARE * squares(curvature)).sqrt();
+            self.importance[index] = (squares(descent) + CURVATURE_SHARE * squares(curvature)).sqrt();
         }
     }
 
@@ -197,6 +237,3 @@ impl Task {
         }
     }
 }
-
-/// How much a row's curvature counts towards its importance, beside its descent.
-const L_SHARE: f32 = 0.01;

@@ -4,9 +4,9 @@ use std::sync::Mutex;
 
 use fearless_simd::Simd;
 
+use super::director::Director;
 use super::progress::Meter;
 use super::random::{Seed, thin};
-use super::scene::Director;
 use super::survey::{Sight, survey};
 use super::windows::Windows;
 use crate::Result;
@@ -19,6 +19,8 @@ use crate::parallel::vectorised;
 
 /// A box that overlaps an object by this much is near it.
 pub(super) const NEAR: f32 = 0.3;
+/// The last two heads learn from boxes that overlap one by this much.
+pub(super) const CLOSE: f32 = 0.45;
 const SCENES_AT_ONCE: usize = 96;
 
 /// What is true of a window's box.
@@ -47,9 +49,26 @@ pub(super) struct Quota {
 pub(super) struct Examples {
     pub windows: Windows,
     pub truths: Vec<Truth>,
+    /// How many scenes they came from.
+    pub scenes: usize,
+}
+
+impl Quota {
+    /// For the regressor, for the verifier's first block, and for the rest of the heads.
+    pub const PROPOSALS: Self = Self { scenes: 1200, near: 20, far: 0 };
+    pub const EASY: Self = Self { scenes: 500, near: 12, far: 24 };
+    pub const HARD: Self = Self { scenes: 2500, near: 12, far: 16 };
+
+    pub fn scaled(self, effort: f32) -> Self {
+        Self { scenes: ((self.scenes as f32 * effort).ceil() as usize).max(16), ..self }
+    }
 }
 
 impl Examples {
+    /// Those that overlap an object by at least this much.
+    pub fn rows(&self, overlap: f32) -> Vec<u32> {
+        (0..).zip(&self.truths).filter(|(_, truth)| truth.overlap >= overlap).map(|(row, _)| row).collect()
+    }
     /// Replaces the examples with boxes that pass the model's heads as they stand.
     pub fn collect(
         &mut self,
@@ -61,6 +80,7 @@ impl Examples {
     ) -> Result<()> {
         self.windows.clear();
         self.truths.clear();
+        self.scenes = quota.scenes;
         let spare = Mutex::new(Vec::<Vec<Window>>::new());
         let spare = || spare.lock().expect("no holder panics");
         for first in (0..quota.scenes).step_by(SCENES_AT_ONCE) {

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::histogram::{Cut, Histogram, Probe, Slots, Sums, explained};
+use super::histogram::{Cut, Gains, Histogram, Probe, Slots, Sums, THRESHOLDS, differences, explained};
 use super::random::Rng;
 use super::windows::Windows;
 use crate::features::window::{FACTS, GRIDS, ZERO};
@@ -17,6 +17,7 @@ const WIDEST: usize = LEAVES / 2;
 
 /// One pair of cells, and what it offers each node of the current layer.
 struct Trial {
+    cells: [usize; 2],
     probe: Probe,
     /// For each sampled row.
     slots: Vec<Slots>,
@@ -36,27 +37,25 @@ pub(super) struct Grower {
 /// Two cells whose difference is worth testing: one alone, two neighbours, or two anywhere in the same grid.
 fn random_cells(rng: &mut Rng) -> [usize; 2] {
     let draw = rng.random::<f32>();
-    if draw < knob!("facts", 0.02) {
+    if draw < 0.02 {
         return [FACTS, ZERO];
     }
-    let (first, side) = GRIDS[usize::from(draw > knob!("fine", 0.45)) + usize::from(draw > knob!("mid", 0.85))];
+    let (first, side) = GRIDS[usize::from(draw > 0.45) + usize::from(draw > 0.85)];
     // The middle of the window, where the object is, is tried more often than its rim.
     let mut place =
         || if rng.random() { rng.random_range(0..side) } else { rng.random_range(side / 8..side - side / 8) };
     let (a, anywhere) = ([place(), place()], [place(), place()]);
     let index = |[x, y]: [usize; 2]| first + y * side + x;
     let kind = rng.random::<f32>();
-    let b = if kind < knob!("near", 0.35) {
-        a.map(|at| (at + rng.random_range(0..5)).saturating_sub(2).min(side - 1))
-    } else {
-        anywhere
-    };
-    [index(a), if kind > 1.0 - knob!("single", 0.3) || a == b { ZERO } else { index(b) }]
+    let b =
+        if kind < 0.35 { a.map(|at| (at + rng.random_range(0..5)).saturating_sub(2).min(side - 1)) } else { anywhere };
+    [index(a), if kind > 0.7 || a == b { ZERO } else { index(b) }]
 }
 
 impl Grower {
     pub fn new(pairs: usize) -> Self {
         let trial = |_| Trial {
+            cells: [0; 2],
             probe: Probe::default(),
             slots: Vec::new(),
             histograms: vec![Histogram::EMPTY; WIDEST],
@@ -72,9 +71,11 @@ impl Grower {
             return splits;
         }
         for trial in &mut self.trials {
-            let cells = random_cells(rng);
-            let examples = (0..16).map(|_| rows[rng.random_range(0..rows.len())]);
-            trial.probe = Probe::new(cells, examples.map(|row| cells.map(|cell| windows.cell(row, cell))));
+            trial.cells = random_cells(rng);
+            let (examples, [a, b]) = ((0..16).map(|_| rows[rng.random_range(0..rows.len())]), trial.cells);
+            trial.probe = vectorised!(simd => {
+                Probe::new(THRESHOLDS, examples.map(|row| differences(simd, windows.cell(row, a), windows.cell(row, b))))
+            });
         }
         self.members[0].clear();
         self.members[0].extend(0..rows.len() as u32);
@@ -92,7 +93,8 @@ impl Grower {
                 let best = self.trials.iter().max_by(|a, b| a.cuts[path].gain.total_cmp(&b.cuts[path].gain));
                 let (trial, cut) = best.map(|trial| (trial, trial.cuts[path])).expect("there is a trial");
                 if cut.gain > 0.0 {
-                    splits[1 << depth | path.reverse_bits().rotate_left(depth as u32)] = trial.probe.split(cut);
+                    splits[1 << depth | path.reverse_bits().rotate_left(depth as u32)] =
+                        Split::between(trial.cells, cut.channel(), trial.probe.threshold(cut));
                 }
                 if let Ok([left, right]) = self.members.get_disjoint_mut([path, path + (1 << depth)]) {
                     divide(left, right, |member| cut.goes_right(&trial.slots[member as usize]));
@@ -119,11 +121,11 @@ fn divide(left: &mut Vec<u32>, right: &mut Vec<u32>, goes_right: impl Fn(u32) ->
 impl Trial {
     #[inline(always)]
     fn gather<S: Simd>(&mut self, simd: S, windows: &Windows, rows: &[u32]) {
-        let [a, b] = self.probe.cells;
+        let [a, b] = self.cells;
         self.slots.resize(rows.len(), Slots::default());
         for (slots, &row) in self.slots.iter_mut().zip(rows) {
             let other = if b == ZERO { &[0; _] } else { windows.cell(row, b) };
-            *slots = self.probe.slots(simd, [windows.cell(row, a), other]);
+            *slots = self.probe.slots(simd, differences(simd, windows.cell(row, a), other));
         }
     }
 
@@ -150,7 +152,9 @@ impl Trial {
             *cut = if members.len() < 8 {
                 Cut::NONE
             } else {
-                histogram.best(prior * knob!("leastw", 0.25), |sums| explained(sums, prior))
+                let mut gains = Gains::less([0.0; _]);
+                gains.add(histogram, prior / 4.0, |sums| explained(sums, prior));
+                gains.best()
             };
         }
     }

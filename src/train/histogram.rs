@@ -3,9 +3,11 @@
 use fearless_simd::{f32x4, i16x16, prelude::*, u8x16, u16x16};
 
 use crate::features::{CHANNELS, Cell};
-use crate::model::Split;
+use crate::model::split::PAST_BAND;
 
 const BINS: usize = 16;
+/// The most thresholds that a test is tried with.
+pub(super) const THRESHOLDS: u8 = BINS as u8 - 1;
 
 /// A sample's weight, then three weighted targets.
 pub(super) type Sums = [f32; 4];
@@ -13,45 +15,52 @@ pub(super) type Sums = [f32; 4];
 /// For each channel, `bin * CHANNELS + channel`: its place in a histogram.
 pub(super) type Slots = [u8; CHANNELS];
 
-/// The differences between two cells, cut into bins.
+/// What 16 tests measure of one sample.
+pub(super) type Responses = [i16; CHANNELS];
+
+#[inline(always)]
+pub(super) fn differences<S: Simd>(simd: S, a: &Cell, b: &Cell) -> Responses {
+    let (a, b) = u8x16::load_array_ref(simd, a).combine(u8x16::load_array_ref(simd, b)).widen();
+    (a - b).bitcast::<i16x16<S>>().to_array()
+}
+
+/// Cuts responses into bins.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
-    /// The cells, as `row << 4 | column`.
-    pub cells: [usize; 2],
-    least: [i16; CHANNELS],
-    span: [i16; CHANNELS],
-    /// Bins to a step of difference, in 1/256.
-    density: [i16; CHANNELS],
+    least: Responses,
+    span: Responses,
+    /// Bins to a step of response, in 1/256.
+    density: Responses,
 }
 
 impl Probe {
-    /// Spreads the bins over the range of a few examples, so that thresholds differ from probe to probe.
-    pub fn new<'a>(cells: [usize; 2], examples: impl Iterator<Item = [&'a Cell; 2]>) -> Self {
-        let (mut least, mut most) = ([255; CHANNELS], [-255; CHANNELS]);
-        for [a, b] in examples {
-            for channel in 0..CHANNELS {
-                let difference = i16::from(a[channel]) - i16::from(b[channel]);
-                (least[channel], most[channel]) = (least[channel].min(difference), most[channel].max(difference));
+    /// Spreads the thresholds over the range of a few examples, so that they differ from probe to probe.
+    #[inline(always)]
+    pub fn new(thresholds: u8, examples: impl Iterator<Item = Responses>) -> Self {
+        let (mut least, mut most) = ([1000; CHANNELS], [-1000; CHANNELS]);
+        for responses in examples {
+            for (channel, response) in responses.into_iter().enumerate() {
+                least[channel] = least[channel].min(if response == PAST_BAND { 1000 } else { response });
+                most[channel] = most[channel].max(response);
             }
         }
-        let span: [i16; CHANNELS] = std::array::from_fn(|channel| (most[channel] - least[channel]).max(1));
-        Self { cells, least, span, density: span.map(|span| (BINS as i16 * 256 - 1) / span) }
+        let span: Responses = std::array::from_fn(|channel| (most[channel] - least[channel]).max(1));
+        Self { least, span, density: span.map(|span| ((i16::from(thresholds) * 256 + 255) / span).max(1)) }
     }
 
     #[inline(always)]
-    pub fn slots<S: Simd>(&self, simd: S, [a, b]: [&Cell; 2]) -> Slots {
-        let (a, b) = u8x16::load_array_ref(simd, a).combine(u8x16::load_array_ref(simd, b)).widen();
-        let above: i16x16<S> = (a - b).bitcast::<i16x16<S>>() - i16x16::load_array(simd, self.least);
+    pub fn slots<S: Simd>(&self, simd: S, responses: Responses) -> Slots {
+        let above = i16x16::load_array(simd, responses) - i16x16::load_array(simd, self.least);
         let scaled = above.max(0).min(i16x16::load_array(simd, self.span)) * i16x16::load_array(simd, self.density);
         let slots = ((scaled.bitcast::<u16x16<S>>() >> 4) & 0xf0) | u16x16::from_fn(simd, |channel| channel as u16);
         slots.relaxed_narrow(slots).split().0.to_array()
     }
 
-    /// The split that sends right what lies beyond a cut.
-    pub fn split(&self, cut: Cut) -> Split {
-        let (channel, bin) = (usize::from(cut.slot) % CHANNELS, i16::from(cut.slot) / CHANNELS as i16);
-        let steps = ((bin + 1) * 256 + self.density[channel] - 1) / self.density[channel];
-        Split::between(self.cells, channel, self.least[channel] + steps)
+    /// The least response that lies beyond a cut.
+    pub fn threshold(&self, cut: Cut) -> i16 {
+        let (channel, bin) = (cut.channel(), i32::from(cut.slot) / CHANNELS as i32);
+        let density = i32::from(self.density[channel]);
+        self.least[channel] + (((bin + 1) * 256 + density - 1) / density) as i16
     }
 }
 
@@ -67,8 +76,13 @@ impl Cut {
     pub const NONE: Self = Self { gain: 0.0, slot: u8::MAX };
 
     #[inline(always)]
+    pub fn channel(self) -> usize {
+        usize::from(self.slot) % CHANNELS
+    }
+
+    #[inline(always)]
     pub fn goes_right(self, slots: &Slots) -> bool {
-        slots[usize::from(self.slot) % CHANNELS] > self.slot
+        slots[self.channel()] > self.slot
     }
 }
 
@@ -94,31 +108,52 @@ impl Histogram {
             *own -= other;
         }
     }
+}
 
-    /// The cut that raises `merit` most and leaves `least_weight` on each side.
+/// What each cut would gain, by bin and then channel.
+pub(super) struct Gains([[f32; CHANNELS]; BINS - 1]);
+
+impl Gains {
+    /// Each channel's cuts start from what it costs to use it.
     #[inline(always)]
-    pub fn best(&self, least_weight: f32, merit: impl Fn(Sums) -> f32) -> Cut {
-        let bins = self.0.as_chunks::<CHANNELS>().0;
+    pub fn less(costs: [f32; CHANNELS]) -> Self {
+        Self([costs.map(|cost| -cost); _])
+    }
+
+    /// Adds how far each cut raises `merit`, and rules out those that leave under `least_weight` on a side.
+    #[inline(always)]
+    pub fn add(&mut self, histogram: &Histogram, least_weight: f32, merit: impl Fn(Sums) -> f32) {
+        let bins = histogram.0.as_chunks::<CHANNELS>().0;
         let total =
             bins.iter().fold([0.0; 4], |total: Sums, bin| std::array::from_fn(|part| total[part] + bin[0][part]));
-        let mut left = [[0.0; CHANNELS]; 4];
-        let (mut best, mut best_bin) = ([f32::MIN; CHANNELS], [0u32; CHANNELS]);
-        for (index, bin) in (0..).zip(&bins[..BINS - 1]) {
+        let (mut left, before) = ([[0.0; CHANNELS]; 4], merit(total));
+        for (gains, bin) in self.0.iter_mut().zip(bins) {
             for channel in 0..CHANNELS {
                 for part in 0..4 {
                     left[part][channel] += bin[channel][part];
                 }
                 let left = [left[0][channel], left[1][channel], left[2][channel], left[3][channel]];
                 let right = [total[0] - left[0], total[1] - left[1], total[2] - left[2], total[3] - left[3]];
-                let merit = merit(left) + merit(right);
-                let better = (left[0] >= least_weight) & (right[0] >= least_weight) & (merit > best[channel]);
-                best[channel] = if better { merit } else { best[channel] };
-                best_bin[channel] = if better { index } else { best_bin[channel] };
+                let gain = merit(left) + merit(right) - before;
+                let allowed = (left[0] >= least_weight) & (right[0] >= least_weight);
+                gains[channel] += if allowed { gain } else { f32::NEG_INFINITY };
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn best(&self) -> Cut {
+        let (mut best, mut best_bin) = ([0.0; CHANNELS], [0u32; CHANNELS]);
+        for (bin, gains) in (0..).zip(&self.0) {
+            for channel in 0..CHANNELS {
+                let better = gains[channel] > best[channel];
+                best[channel] = if better { gains[channel] } else { best[channel] };
+                best_bin[channel] = if better { bin } else { best_bin[channel] };
             }
         }
         let channel = (0..CHANNELS).fold(0, |top, channel| if best[channel] > best[top] { channel } else { top });
-        let gain = best[channel] - merit(total);
-        if gain > 0.0 { Cut { gain, slot: (best_bin[channel] as usize * CHANNELS + channel) as u8 } } else { Cut::NONE }
+        let cut = Cut { gain: best[channel], slot: (best_bin[channel] as usize * CHANNELS + channel) as u8 };
+        if cut.gain > 0.0 { cut } else { Cut::NONE }
     }
 }
 
@@ -126,19 +161,4 @@ impl Histogram {
 #[inline(always)]
 pub(super) fn explained([weight, a, b, c]: Sums, prior: f32) -> f32 {
     (a * a + b * b + c * c) / (weight + prior)
-}
-
-/// Minus the weight times the entropy of four classes: the three targets, and what they leave.
-#[inline(always)]
-pub(super) fn certainty([weight, a, b, c]: Sums) -> f32 {
-    times_log(a) + times_log(b) + times_log(c) + times_log(weight - a - b - c) - times_log(weight)
-}
-
-/// x·log₂ x, within 0.0002·x, in a form that vectorises.
-#[inline(always)]
-fn times_log(x: f32) -> f32 {
-    let x = if x > 1e-12 { x } else { 1e-12 };
-    let bits = x.to_bits() as i32;
-    let m = f32::from_bits((bits & 0x7f_ffff | 0x3f80_0000) as u32) - 1.0;
-    x * (((bits >> 23) - 127) as f32 + m * (1.438_548 + m * (-0.678_091 + m * (0.323_651 - m * 0.084_297))))
 }

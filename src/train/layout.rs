@@ -1,20 +1,24 @@
 //! Sizes and shapes, taken from the boxes.
 
-use super::settings::{Planes, Settings};
-use crate::dataset::Label;
+use super::methods::{Measure, Planes, SplitKind};
+use super::settings::Settings;
+use crate::dataset::{Label, outline};
+use crate::features::Channels;
 use crate::model::forest::Forest;
 use crate::model::head::Heads;
+use crate::model::spec::Plane;
 use crate::model::{Calibration, Parts, Spec};
-use crate::{Dataset, Rect};
+use crate::{Dataset, Error, Rect, Result};
 
 const MAX_SHAPES: usize = 5;
+/// The regressor easily changes the log of a box's aspect ratio by this much.
+const EASY_STRETCH: f32 = 0.5;
+/// The least and the usual unit size, in pixels.
+const UNITS: [f32; 2] = [20.0, 34.0];
 
-/// An untrained model with its geometry settled, and the rule that gives a box its plane.
+/// An untrained model with its geometry settled.
 pub(super) struct Layout {
     pub blank: Parts,
-    by_class: bool,
-    /// Each plane's log of width over height.
-    aspects: Vec<f32>,
 }
 
 /// The value that `share` of `values` lie below.
@@ -22,6 +26,16 @@ pub(super) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Opt
     let mut values: Vec<f32> = values.into_iter().collect();
     let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
     Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}
+
+/// The box around the ellipse that fills `rect`, once that is turned about its centre.
+pub(super) fn turned(rect: Rect, degrees: f32) -> Rect {
+    let edges = outline::ellipse(
+        rect.centre().map(f64::from),
+        [rect.w, rect.h].map(|side| f64::from(side) / 2.0),
+        degrees.into(),
+    );
+    edges.map_or(rect, |edges| Rect::from_edges(edges.map(|edge| edge as f32)))
 }
 
 fn aspect(rect: Rect) -> f32 {
@@ -45,7 +59,7 @@ fn cluster(aspects: &[f32]) -> Vec<f32> {
             centres = (0..count).map(|index| quantile(members(index), 0.5).unwrap_or(centres[index])).collect();
         }
         let errors = aspects.iter().map(|&value| (centres[nearest(&centres, value)] - value).abs());
-        if quantile(errors, 0.9).is_none_or(|error| error < knob!("aspect", 0.5)) {
+        if quantile(errors, 0.9).is_none_or(|error| error < EASY_STRETCH) {
             break;
         }
     }
@@ -54,14 +68,15 @@ fn cluster(aspects: &[f32]) -> Vec<f32> {
 
 impl Layout {
     /// `labels` holds at least one box.
-    pub fn new(dataset: &Dataset, labels: &[Label], settings: &Settings) -> Self {
+    pub fn new(dataset: &Dataset, labels: &[Label], settings: &Settings) -> Result<Self> {
         let of = |measure: fn(Rect) -> f32, share| {
             quantile(labels.iter().map(|label| measure(label.rect)), share).unwrap_or(1.0)
         };
         let size = |share| of(|rect| rect.size(), share);
         let or = |set: f32, chosen: f32| if set > 0.0 { set } else { chosen };
-        let unit = or(settings.unit.into(), (1.5 * size(0.05)).clamp(20.0, knob!("unit", 34.0)).round());
-        let by_class = settings.planes == Planes::Class;
+        let elongation = of(|rect| rect.w.max(rect.h) / rect.size(), 0.5).clamp(1.0, 1e3);
+        let given = f32::from(settings.unit) / if settings.measure == Measure::Longer { elongation } else { 1.0 };
+        let unit = or(given, (1.5 * size(0.05)).clamp(UNITS[0], UNITS[1])).round().max(8.0);
         let aspects = match settings.planes {
             Planes::Shape => cluster(&labels.iter().map(|label| aspect(label.rect)).collect::<Vec<_>>()),
             Planes::One => vec![of(aspect, 0.5)],
@@ -70,13 +85,29 @@ impl Layout {
                 .map(|aspects| quantile(aspects, 0.5).unwrap_or(0.0))
                 .collect(),
         };
-        let shape =
-            |&aspect: &f32| [aspect, -aspect].map(|log| (unit * (log / 2.0).exp()).round().clamp(2.0, 254.0) as u16);
+        let mut planes = Vec::new();
+        for (index, aspect) in aspects.into_iter().enumerate() {
+            for step in 0..settings.angles {
+                let angle = (settings.angles > 1).then_some(360 * step / settings.angles);
+                let rect = turned(Rect::new(0.0, 0.0, aspect.exp(), 1.0), angle.unwrap_or(0).into());
+                let shape = [rect.w, rect.h].map(|side| (unit * side / rect.size()).round().clamp(2.0, 254.0) as u16);
+                planes.push(Plane { shape, class: (settings.planes == Planes::Class).then_some(index as u8), angle });
+            }
+        }
+        if planes.len() > 255 {
+            return Err(Error::Invalid(format!(
+                "these settings need {} Hough planes, and 255 is the limit",
+                planes.len()
+            )));
+        }
         let spec = Spec {
             unit: unit as u16,
             radius: (or(settings.patch.into(), 0.6 * unit) / 4.0).round().clamp(1.0, 8.0) as u8,
-            stride: (or(settings.stride.into(), 0.15 * unit) / 2.0).round() as u8,
-            shapes: aspects.iter().map(shape).collect(),
+            stride: (or(settings.stride.into(), 0.15 * unit) / 2.0).round().max(1.0) as u8,
+            channels: if settings.split == SplitKind::Template { Channels::Dominant } else { settings.channels },
+            planes,
+            boxes: settings.boxes,
+            selection: settings.select,
         };
         let blank = Parts {
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
@@ -86,17 +117,30 @@ impl Layout {
             calibration: Calibration::NONE,
             threshold: 0.5,
             smallest: size(0.02).min(size(0.5) / 2.0).max(unit / 2.0),
-            elongation: of(|rect| rect.w.max(rect.h) / rect.size(), 0.5).clamp(1.0, 1e3),
+            elongation,
             settings: settings.listed(),
+            sharing: Vec::new(),
+            memory: None,
         };
-        Self { blank, by_class, aspects }
+        Ok(Self { blank })
+    }
+
+    /// The geometry of a trained model.
+    pub fn of(model: &Parts) -> Self {
+        Self { blank: Parts { forest: Forest::default(), heads: Heads::empty(model.classes.len()), ..model.clone() } }
     }
 
     pub fn unit(&self) -> f32 {
         self.blank.spec.unit.into()
     }
 
-    pub fn plane(&self, label: &Label) -> usize {
-        if self.by_class { label.class } else { nearest(&self.aspects, aspect(label.rect)) }
+    /// Of the planes for a box's class and angle, the one nearest its shape.
+    pub fn plane(&self, label: &Label, angle: Option<u16>) -> Option<u8> {
+        let fits =
+            |plane: &Plane| plane.angle == angle && plane.class.is_none_or(|class| usize::from(class) == label.class);
+        let error =
+            |&Plane { shape: [w, h], .. }: &Plane| ((f32::from(w) / f32::from(h)).ln() - aspect(label.rect)).abs();
+        let fitting = self.blank.spec.planes.iter().zip(0..=u8::MAX).filter(|(plane, _)| fits(plane));
+        fitting.min_by(|a, b| error(a.0).total_cmp(&error(b.0))).map(|(_, index)| index)
     }
 }

@@ -16,8 +16,20 @@ fn exp(x: f32) -> f32 {
 
 /// Distance to the object's edges: squared up to about `knee`, and linear beyond.
 pub(super) struct Edges<'a> {
-    pub truths: &'a [Truth],
-    pub knee: f32,
+    truths: &'a [Truth],
+    knee: f32,
+}
+
+impl<'a> Edges<'a> {
+    /// For the first regressor.
+    pub fn coarse(truths: &'a [Truth]) -> Self {
+        Self { truths, knee: 0.1 }
+    }
+
+    /// For the second.
+    pub fn fine(truths: &'a [Truth]) -> Self {
+        Self { truths, knee: 0.04 }
+    }
 }
 
 impl Loss for Edges<'_> {
@@ -38,7 +50,7 @@ pub(super) struct Presence<'a>(pub &'a [Truth]);
 impl Presence<'_> {
     #[inline(always)]
     pub fn label(truth: &Truth) -> f32 {
-        ((truth.overlap - knob!("lo", 0.5)) / (knob!("hi", 1.0) - knob!("lo", 0.5))).clamp(0.0, 1.0)
+        (2.0 * truth.overlap - 1.0).max(0.0)
     }
 }
 
@@ -68,21 +80,5 @@ impl Loss for Class<'_> {
             (*descent, *curvature) = (-probability, probability * (1.0 - probability));
         }
         descent[class] += 1.0;
-    }
-}
-
-/// Log loss of a softmax over the classes and the background, whose logit is zero.
-pub(super) struct ClassOrNone<'a>(pub &'a [Truth]);
-
-impl Loss for ClassOrNone<'_> {
-    #[inline(always)]
-    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], _: &mut [f32]) {
-        let truth = &self.0[row as usize];
-        for (odds, &output) in descent.iter_mut().zip(outputs) {
-            *odds = exp(output);
-        }
-        let share = 1.0 / (1.0 + descent.iter().sum::<f32>());
-        descent.iter_mut().for_each(|descent| *descent *= -share);
-        descent[truth.class] += Presence::label(truth);
     }
 }

@@ -1,8 +1,13 @@
 //! Learning a model from boxed images.
 
+mod bag;
 mod boost;
 mod calibrate;
+mod collage;
+mod companions;
+mod director;
 mod examples;
+mod families;
 mod fit;
 mod floor;
 mod folds;
@@ -12,16 +17,20 @@ mod histogram;
 mod layout;
 mod leaves;
 mod losses;
+mod merit;
+mod methods;
+mod offsets;
 mod patches;
 mod progress;
 mod random;
 mod scene;
+mod search;
 mod settings;
 mod sources;
 mod survey;
 mod symmetry;
-mod templates;
 mod unlabelled;
+mod update;
 mod validate;
 mod warp;
 mod windows;
@@ -29,16 +38,17 @@ mod windows;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU32;
 
+use self::companions::Companions;
+use self::director::{Brief, Director};
 use self::layout::Layout;
+use self::methods::Choice;
 use self::progress::Meter;
 pub use self::progress::Progress;
 use self::random::Seed;
-use self::scene::{Director, Symmetry};
-
 pub use self::settings::Settings;
 use crate::dataset::Label;
-use self::settings::Choice;
 use crate::eval::{self, ClassScores, ImageResult, Scores};
+use crate::model::memory::Symmetry;
 use crate::model::{MAX_CLASSES, check};
 use crate::{Dataset, Error, Model, Result};
 
@@ -48,13 +58,14 @@ const FEW: usize = 5;
 /// Quarter turns must gain this much AP in validation.
 const WORTH_TURNING: f32 = 0.005;
 
-/// What training gives.
+/// What training or an update gives.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Trained {
     /// The detector, which has learned from every image.
     pub model: Model,
-    /// How models trained the same way did on images they had not seen. There is none if the images are too few.
+    /// How models trained the same way did on images they had not seen. There is none after an update, or if the
+    /// images are too few.
     pub validation: Option<Scores>,
     /// Images that were left out, and classes too poor to use.
     pub warnings: Vec<String>,
@@ -76,7 +87,24 @@ pub fn train_with(
     rayon::scope(|_| run(dataset, settings, Meter::new(&listener, &done)))
 }
 
+/// Teaches a model the examples of `dataset` too, without its old images. An image with no boxes teaches that what
+/// the model finds in it is a false alarm. The classes, sizes and threshold stay as they are.
+pub fn update(model: &Model, dataset: &Dataset) -> Result<Trained> {
+    update_with(model, dataset, |_| ControlFlow::Continue(()))
+}
+
+/// Like [`update()`], with a listener as in [`train_with`].
+pub fn update_with(
+    model: &Model,
+    dataset: &Dataset,
+    listener: impl Fn(Progress) -> ControlFlow<()> + Sync,
+) -> Result<Trained> {
+    let done = AtomicU32::new(0);
+    rayon::scope(|_| update::run(&model.0, dataset, Meter::new(&listener, &done)))
+}
+
 fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> {
+    settings.check_together()?;
     let seed = Seed(settings.seed);
     let labels: Vec<_> =
         dataset.images.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).copied().collect();
@@ -89,34 +117,35 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
             dataset.classes.len()
         )));
     }
-    let layout = Layout::new(dataset, &labels, settings);
-    let mut warnings = Vec::new();
-    let sources =
-        sources::load(dataset, &layout, seed.of("sources"), meter.part("reading images", 0.05), &mut warnings)?;
-    trace!("loaded {:?}", layout.blank.spec);
-    let mut director = Director::new(sources.iter().collect(), &layout, settings, Symmetry::default())?;
+    let (layout, mut warnings) = (Layout::new(dataset, &labels, settings)?, Vec::new());
+    let (all, reading) = ((0..dataset.images.len()).collect(), meter.part("reading images", 0.05));
+    let sources = sources::load(dataset, all, &layout, seed.of("sources"), reading, &mut warnings)?;
+    let brief = Brief { dataset, layout: &layout, settings, companions: &Companions::default() };
+    let mut director = Director::new(sources.iter().collect(), brief, Symmetry::default())?;
+    director.check_objects()?;
     let allowed = symmetry::find(&director, seed.of("symmetry"));
-    director.symmetry = Symmetry { turn: settings.turn == Choice::Always, ..allowed };
+    director.symmetry = Symmetry { turn: allowed.turn && settings.turn == Choice::Always, ..allowed };
 
-    let checking = meter.part("checking images with no boxes", 0.05);
-    let unlabelled = unlabelled::find(dataset, &director, seed.of("unlabelled"), checking)?;
+    let unlabelled =
+        unlabelled::find(&director, seed.of("unlabelled"), meter.part("checking images with no boxes", 0.05))?;
     for &image in &unlabelled {
         let path = dataset.images[image].path.display();
         warnings.push(format!("{path}: has no boxes but looks full of objects; left out"));
     }
-    let mut director = director.of(sources.iter().filter(|source| !unlabelled.contains(&source.image)).collect())?;
-    trace!("unlabelled {}", unlabelled.len());
+    let companions = Companions::gather(&director, seed.of("companions"), reading.share(0.0), &mut warnings)?;
+    let mut director = director.without(&unlabelled)?;
+    director.brief.companions = &companions;
 
     let mut results = Vec::new();
     if settings.validate {
         let try_turns = allowed.turn && !director.symmetry.turn;
         let meter = meter.part("validating", if try_turns { 0.15 } else { 0.3 });
-        results = validate::held_out(dataset, &director, seed.of("validation"), meter)?;
+        results = validate::held_out(&director, seed.of("validation"), meter)?;
         if try_turns && !results.is_empty() {
             director.symmetry.turn = true;
-            let turned = validate::held_out(dataset, &director, seed.of("validation"), meter)?;
+            let turned = validate::held_out(&director, seed.of("validation"), meter)?;
             let ap = |results: &[ImageResult]| eval::score(&layout.blank.classes, results, 0.5).overall.ap;
-            trace!("turns {} -> {}", ap(&results), ap(&turned));
+
             director.symmetry.turn = ap(&turned) > ap(&results) + WORTH_TURNING;
             results = if director.symmetry.turn { turned } else { results };
         }

@@ -3,98 +3,142 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::layout::Layout;
+use super::director::Director;
 use super::random::{Seed, thin};
-use super::scene::Director;
 use super::survey::{Sight, survey};
 use crate::Rect;
-use crate::features::{Area, Cell, Level};
+use crate::features::{Area, Cell, Grid, Level};
+use crate::model::split::PatchShape;
 
 /// Patches of each kind, object and background, taken from a scene.
-const A_SCENE: usize = 48;
+pub(super) const A_SCENE: usize = 48;
+const SCENES_AT_ONCE: usize = 32;
+/// An object this many octaves from the unit size is background.
+const WRONG_SCALE: f32 = 0.5;
 
 /// Where a patch lies on an object.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
+    pub class: u8,
     pub plane: u8,
     /// From the patch's centre to the object's, in level pixels.
     pub offset: [f32; 2],
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Patch<'a> {
+    pub shape: PatchShape,
+    pub cells: &'a [Cell],
+}
+
+impl Patch<'_> {
+    /// The cell at `row << 4 | column`.
+    #[inline(always)]
+    pub fn cell(&self, place: usize) -> &Cell {
+        &self.cells[(place >> 4) * self.shape.side + (place & 15)]
+    }
+
+    #[inline(always)]
+    pub fn value(&self, place: usize) -> u8 {
+        self.cell(place >> 4)[place & 15]
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Patches {
-    /// In cells.
-    pub side: usize,
+    pub shape: PatchShape,
     cells: Vec<Cell>,
     /// For each patch, its part, or none for background.
     pub parts: Vec<Option<Part>>,
 }
 
 impl Patches {
+    pub fn new(shape: PatchShape) -> Self {
+        Self { shape, ..Self::default() }
+    }
+
     /// Samples about `count` patches, half of them on objects.
     pub fn sample(director: &Director, count: usize, seed: Seed) -> Self {
-        let model = &director.layout.blank;
-        let mut all = Self { side: 2 * usize::from(model.spec.radius), ..Self::default() };
-        let scenes = count.div_ceil(2 * A_SCENE);
-        all.cells.reserve(scenes * 2 * A_SCENE * all.side * all.side);
-        for first in (0..scenes).step_by(64) {
-            for some in
-                survey(director, model, seed, first..scenes.min(first + 64), |sight| from_scene(sight, director.layout))
-            {
-                all.cells.extend(some.cells);
-                all.parts.extend(some.parts);
+        let model = &director.brief.layout.blank;
+        let mut all = Self::new(model.spec.patch());
+        all.cells.reserve((count + 2 * A_SCENE * SCENES_AT_ONCE) * all.cells_each());
+        // A scene may give few patches, or none.
+        for first in (0..2 * count.div_ceil(A_SCENE)).step_by(SCENES_AT_ONCE) {
+            let numbers = first..first + SCENES_AT_ONCE;
+            survey(director, model, seed, numbers, |sight| from_scene(sight, director))
+                .into_iter()
+                .for_each(|some| all.append(some));
+            if all.parts.len() >= count {
+                break;
             }
         }
         all
     }
 
-    /// The cell at `row << 4 | column` of a patch.
     #[inline(always)]
-    pub fn cell(&self, patch: u32, place: usize) -> &Cell {
-        &self.cells[(patch as usize * self.side + (place >> 4)) * self.side + (place & 15)]
+    fn cells_each(&self) -> usize {
+        self.shape.side * self.shape.side * self.shape.banks
+    }
+
+    #[inline(always)]
+    pub fn get(&self, patch: u32) -> Patch<'_> {
+        Patch { shape: self.shape, cells: &self.cells[patch as usize * self.cells_each()..][..self.cells_each()] }
+    }
+
+    /// Adds the patch that is centred on the corner of a cell.
+    pub fn take(&mut self, grid: &Grid, [x, y]: [i32; 2], part: Option<Part>) {
+        let PatchShape { side, banks } = self.shape;
+        let rows = grid.from(x - side as i32 / 2, y - side as i32 / 2).chunks(grid.area.w as usize);
+        rows.take(side * banks).for_each(|row| self.cells.extend(&row[..side]));
+        self.parts.push(part);
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.cells.extend(other.cells);
+        self.parts.extend(other.parts);
     }
 }
 
-fn from_scene(sight: Sight, layout: &Layout) -> Patches {
+fn from_scene(sight: Sight, director: &Director) -> Patches {
     let Sight { scene, tiles, cpu, mut rng } = sight;
-    let (unit, radius) = (layout.unit(), i32::from(layout.blank.spec.radius));
-    let mut patches = Patches::default();
-    let centres = |tile: usize| tiles[tile].cells.map(|edge| edge + radius, |edge| edge - radius + 1);
-    let mut take = |tile: usize, [x, y]: [i32; 2], part| {
-        for row in y - radius..y + radius {
-            patches.cells.extend(&cpu.layers[tile].grid.from(x - radius, row)[..2 * radius as usize]);
-        }
-        patches.parts.push(part);
-    };
+    let (layout, unit) = (director.brief.layout, director.unit());
+    let (mut patches, radius) = (Patches::new(layout.blank.spec.patch()), i32::from(layout.blank.spec.radius));
+    // Without augmentation, a patch that crossed the edge of a crop would teach that edge.
+    let inset = if director.augment { radius } else { 2 * radius };
+    let centres = |tile: usize| tiles[tile].cells.map(|edge| edge + inset, |edge| edge - inset + 1);
     let tile_of = |size: f32| tiles.iter().position(|tile| tile.level == Level::nearest(size, unit));
     let mut objects: Vec<_> = scene.objects().filter_map(|label| Some((label, tile_of(label.rect.size())?))).collect();
     thin(&mut rng, &mut objects, 4);
-    for &(label, tile) in objects.iter().cycle().take(A_SCENE) {
+    let on_objects = objects.iter().cycle().take(4 * A_SCENE).filter_map(|&(label, tile)| {
         let (Rect { x, y, w, h }, cell) = (label.rect, 2.0 * tiles[tile].level.shrink());
         let at =
             [x + w * rng.random::<f32>(), y + h * rng.random::<f32>()].map(|position| (position / cell).round() as i32);
         let offset = [0, 1].map(|axis| 2.0 * (label.rect.centre()[axis] / cell - at[axis] as f32));
-        if centres(tile).contains(at[0], at[1]) && offset.iter().all(|offset| offset.abs() <= 127.0) {
-            take(tile, at, Some(Part { plane: layout.plane(label) as u8, offset }));
-        }
+        let covered = Rect::from_edges(
+            [at[0] - radius, at[1] - radius, at[0] + radius, at[1] + radius].map(|edge| edge as f32 * cell),
+        );
+        let part = Part { class: label.class as u8, plane: layout.plane(label, scene.angle)?, offset };
+        let usable = centres(tile).contains(at[0], at[1]) && offset.iter().all(|offset| offset.abs() <= 127.0);
+        (usable && scene.content(covered) >= director.brief.settings.content).then_some((tile, at, part))
+    });
+    for (tile, at, part) in on_objects.take(A_SCENE) {
+        patches.take(&cpu.layers[tile].grid, at, Some(part));
     }
-    // An object at the wrong scale is background too.
     let indices: Vec<usize> = (0..tiles.len()).collect();
-    let anywhere = std::iter::repeat_with(|| {
-        let tile = *indices.choose_weighted(&mut rng, |&tile| centres(tile).len()).expect("a tile has patches");
+    let anywhere = std::iter::from_fn(|| {
+        let tile = *indices.choose_weighted(&mut rng, |&tile| centres(tile).len()).ok()?;
         let Area { x, y, w, h } = centres(tile);
-        (tile, [x + rng.random_range(0..w), y + rng.random_range(0..h)])
+        Some((tile, [x + rng.random_range(0..w), y + rng.random_range(0..h)]))
     });
     let background = anywhere.take(4 * A_SCENE).filter(|&(tile, at)| {
         let shrink = tiles[tile].level.shrink();
-        let [x, y] = at.map(|cell| 2.0 * shrink * cell as f32);
-        let holds = |rect: &Rect| (rect.x..rect.x + rect.w).contains(&x) && (rect.y..rect.y + rect.h).contains(&y);
-        let near_unit = |rect: &Rect| (rect.size() / shrink / unit).log2().abs() < knob!("wrong", 0.5);
-        !scene.crowds.iter().any(holds)
-            && !scene.labels.iter().any(|label| holds(&label.rect) && near_unit(&label.rect))
+        let centre = at.map(|cell| 2.0 * shrink * cell as f32);
+        let wrong_scale = |rect: &Rect| director.augment && (rect.size() / shrink / unit).log2().abs() >= WRONG_SCALE;
+        !scene.crowds.iter().any(|crowd| crowd.contains(centre))
+            && scene.labels.iter().all(|label| !label.rect.contains(centre) || wrong_scale(&label.rect))
     });
     for (tile, at) in background.take(A_SCENE) {
-        take(tile, at, None);
+        patches.take(&cpu.layers[tile].grid, at, None);
     }
     patches
 }

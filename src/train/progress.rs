@@ -37,6 +37,11 @@ impl<'a> Meter<'a> {
         Self { share: self.share * share, stage, ..self }
     }
 
+    /// A part of the same stage.
+    pub fn share(self, share: f32) -> Self {
+        self.part(self.stage, share)
+    }
+
     /// Counts `fraction` of this share as done.
     pub fn advance(self, fraction: f32) -> Result<()> {
         let step = (self.share * fraction * WHOLE) as u32;

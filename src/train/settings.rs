@@ -5,28 +5,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::methods::{
+    Balance, Choice, ClassThreshold, Combine, Leaves, Measure, Objective, Planes, Regression, SplitKind,
+};
 use crate::dataset::text;
+use crate::features::Channels;
+use crate::model::spec::{Boxes, Selection};
 use crate::{Error, Result};
-
-/// Whether training uses something.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Choice {
-    /// Where the data shows that it fits.
-    Auto,
-    Always,
-    Never,
-}
-
-/// What shares a Hough plane.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Planes {
-    /// Boxes of like shape, whatever their class.
-    Shape,
-    Class,
-    One,
-}
 
 /// How a forest is trained. Change values by name with [`set`](Self::set); `docs/settings.md` lists them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,27 +20,55 @@ pub struct Settings {
     /// The same seed, data and settings give the same model, with any number of threads.
     pub seed: u64,
     pub(super) effort: f32,
+    pub(super) budget: bool,
+    pub(super) validate: bool,
+    pub(super) screen: bool,
     pub(super) unit: u16,
+    pub(super) measure: Measure,
     pub(super) patch: u8,
     pub(super) stride: u8,
     pub(super) planes: Planes,
-    pub(super) trees: usize,
-    pub(super) depth: u8,
-    pub(super) patches: usize,
-    pub(super) tests: usize,
-    pub(super) min_leaf: usize,
-    pub(super) weighting: f32,
-    pub(super) votes_a_leaf: usize,
-    pub(super) early_exit: bool,
-    pub(super) regress_trees: usize,
-    pub(super) verify_trees: usize,
-    pub(super) refine_trees: usize,
-    pub(super) name_trees: usize,
+    pub(super) angles: u16,
+    pub(super) channels: Channels,
+    pub(super) augment: bool,
     pub(super) flip: Choice,
     pub(super) turn: Choice,
     pub(super) paste: f32,
     pub(super) grey: f32,
-    pub(super) validate: bool,
+    pub(super) content: f32,
+    pub(super) trees: usize,
+    pub(super) patches: usize,
+    pub(super) stages: u8,
+    pub(super) refill: bool,
+    pub(super) split: SplitKind,
+    pub(super) tests: usize,
+    pub(super) thresholds: u8,
+    pub(super) objective: Objective,
+    pub(super) regression: Regression,
+    pub(super) purity: f32,
+    pub(super) alpha: f32,
+    pub(super) balance: Balance,
+    pub(super) weighting: f32,
+    pub(super) weight_penalty: f32,
+    pub(super) transforms: bool,
+    pub(super) pair_weight: f32,
+    pub(super) unlabelled_weight: f32,
+    pub(super) depth: u8,
+    pub(super) min_leaf: usize,
+    pub(super) min_gain: f32,
+    pub(super) leaves: Leaves,
+    pub(super) votes_a_leaf: usize,
+    pub(super) min_probability: f32,
+    pub(super) max_spread: f32,
+    pub(super) class_threshold: ClassThreshold,
+    pub(super) combine: Combine,
+    pub(super) early_exit: bool,
+    pub(super) select: Selection,
+    pub(super) boxes: Boxes,
+    pub(super) regress_trees: usize,
+    pub(super) verify_trees: usize,
+    pub(super) refine_trees: usize,
+    pub(super) name_trees: usize,
 }
 
 impl Default for Settings {
@@ -63,32 +76,92 @@ impl Default for Settings {
         Self {
             seed: 0,
             effort: 1.0,
+            budget: true,
+            validate: true,
+            screen: true,
             unit: 0,
+            measure: Measure::Area,
             patch: 0,
             stride: 0,
             planes: Planes::Shape,
-            trees: 6,
-            depth: 13,
-            patches: 60_000,
-            tests: 96,
-            min_leaf: 16,
-            weighting: 0.1,
-            votes_a_leaf: 2,
-            early_exit: true,
-            regress_trees: 128,
-            verify_trees: 640,
-            refine_trees: 512,
-            name_trees: 256,
+            angles: 1,
+            channels: Channels::Standard,
+            augment: true,
             flip: Choice::Auto,
             turn: Choice::Auto,
             paste: 0.6,
             grey: 0.03,
-            validate: true,
+            content: 0.4,
+            trees: 6,
+            patches: 55_000,
+            stages: 1,
+            refill: false,
+            split: SplitKind::Pair,
+            tests: 96,
+            thresholds: 15,
+            objective: Objective::Random,
+            regression: Regression::Variance,
+            purity: 0.3,
+            alpha: 2.0,
+            balance: Balance::Objects,
+            weighting: 0.1,
+            weight_penalty: 0.0,
+            transforms: false,
+            pair_weight: 0.1,
+            unlabelled_weight: 0.1,
+            depth: 13,
+            min_leaf: 16,
+            min_gain: 0.0,
+            leaves: Leaves::Modes,
+            votes_a_leaf: 2,
+            min_probability: 0.5,
+            max_spread: 0.0,
+            class_threshold: ClassThreshold::None,
+            combine: Combine::Average,
+            early_exit: true,
+            select: Selection::Merge,
+            boxes: Boxes::Mean,
+            regress_trees: 128,
+            verify_trees: 640,
+            refine_trees: 512,
+            name_trees: 256,
         }
     }
 }
 
+/// What both presets change: no heads, augmentation, early exit or budget, and a vote for every offset.
+const PAPERS: &str = "regress_trees=0 verify_trees=0 refine_trees=0 name_trees=0 augment=false screen=false \
+    early_exit=false budget=false unit=100 measure=longer patch=16 stride=2 planes=class balance=classes \
+    patches=50000 depth=15 min_leaf=10 thresholds=10 purity=0 leaves=parzen min_probability=0 select=greedy";
+
+const PRESETS: [(&str, &str); 2] = [
+    ("gall", "channels=gall trees=15 tests=2000 weighting=0"),
+    ("weighted", "split=template objective=alternate weighting=1 trees=10 tests=256"),
+];
+
 impl Settings {
+    /// A paper's own method: `gall` or `weighted`.
+    pub fn preset(name: &str) -> Result<Self> {
+        let unknown = || Error::Invalid(format!("no preset is called {name:?}: there are gall and weighted"));
+        let (_, own) = PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim())).ok_or_else(unknown)?;
+        let mut settings = Self::default();
+        [PAPERS, own].iter().flat_map(|list| list.split_whitespace()).try_for_each(|pair| settings.apply(pair))?;
+        Ok(settings)
+    }
+
+    /// Those that a model was trained with.
+    pub(super) fn of(listed: &[(String, String)]) -> Result<Self> {
+        let mut settings = Self::default();
+        listed.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        Ok(settings)
+    }
+
+    /// Changes a setting given as `name=value`.
+    pub fn apply(&mut self, pair: &str) -> Result<()> {
+        let wrong = || Error::Invalid(format!("a setting is given as KEY=VALUE, not {pair:?}"));
+        pair.split_once('=').ok_or_else(wrong).and_then(|(name, value)| self.set(name, value))
+    }
+
     /// Changes the setting called `name`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let value = value.trim().to_lowercase().replace(',', ".");
@@ -98,7 +171,8 @@ impl Settings {
     /// Applies a YAML or JSON file of names and values.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let values: Option<Map<String, Value>> = text::parse_yaml(&text::read(path)?).map_err(|cause| Error::file(path, cause))?;
+        let values: Option<Map<String, Value>> =
+            text::parse_yaml(&text::read(path)?).map_err(|cause| Error::file(path, cause))?;
         let apply = |(name, value): (&String, &Value)| self.set(name, &text::plain(value));
         values.iter().flatten().try_for_each(apply).map_err(|cause| Error::file(path, cause))
     }
@@ -142,11 +216,40 @@ impl Settings {
             (self.name_trees as f64, 0.0, 8192.0),
             (self.paste.into(), 0.0, 1.0),
             (self.grey.into(), 0.0, 1.0),
+            (self.content.into(), 0.0, 1.0),
+            (self.angles.into(), 1.0, 72.0),
+            (self.stages.into(), 1.0, 32.0),
+            (self.thresholds.into(), 1.0, 15.0),
+            (self.purity.into(), 0.0, 1.0),
+            (self.alpha.into(), 0.0, 100.0),
+            (self.weight_penalty.into(), 0.0, 1.0),
+            (self.pair_weight.into(), 0.0, 100.0),
+            (self.unlabelled_weight.into(), 0.0, 100.0),
+            (self.min_gain.into(), 0.0, 1.0),
+            (self.min_probability.into(), 0.0, 1.0),
+            (self.max_spread.into(), 0.0, 255.0),
         ];
         match ranges.into_iter().find(|(value, least, most)| !(least..=most).contains(&value)) {
             Some((_, least, most)) => Err(format!("it must be from {least} to {most}")),
             None => Ok(()),
         }
+    }
+
+    /// Refuses settings that are each valid but do not go together.
+    pub(super) fn check_together(&self) -> Result<()> {
+        let clashes = [
+            (
+                self.split == SplitKind::Template && self.channels == Channels::Gall,
+                "split=template cannot use channels=gall",
+            ),
+            (
+                self.class_threshold != ClassThreshold::None && self.planes != Planes::Class,
+                "class_threshold needs planes=class",
+            ),
+            (self.weight_penalty > 0.0 && self.split != SplitKind::Sum, "weight_penalty needs split=sum"),
+            (self.turn == Choice::Always && self.angles > 1, "turn=always would hide the angles"),
+        ];
+        clashes.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(Error::Invalid(why.into())))
     }
 
     /// Every name and value, as the model file keeps them.

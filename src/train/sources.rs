@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::progress::Meter;
 use super::random::Seed;
 use super::warp;
-use crate::dataset::{Label, LabelledImage};
+use crate::dataset::{Label, LabelledImage, text};
 use crate::{Dataset, Rect, Result, images};
 
 /// Pixels kept of all images together. With their octaves, each takes four bytes.
@@ -29,6 +29,8 @@ pub(super) struct Source {
     pub labels: Vec<Label>,
     /// Its pixels to one of the original's.
     pub scale: f32,
+    /// White on its objects. If any image has a mask, every source does.
+    pub mask: Option<Box<Source>>,
 }
 
 impl Source {
@@ -37,11 +39,11 @@ impl Source {
         while let Some(last) = octaves.last().filter(|last| last.width().min(last.height()) >= 16) {
             octaves.push(halve(last));
         }
-        Self { image, octaves, labels, scale }
+        Self { image, octaves, labels, scale, mask: None }
     }
 
     pub fn bounds(&self) -> Rect {
-        Rect::new(0.0, 0.0, self.octaves[0].width() as f32, self.octaves[0].height() as f32)
+        crate::render::bounds(&self.octaves[0])
     }
 
     /// Whether it is a crop with no background around its object.
@@ -64,21 +66,29 @@ fn halve(image: &RgbImage) -> RgbImage {
     half
 }
 
-/// Decodes the images, or a random choice of them if there are more than memory holds.
+/// Decodes these images, or a random choice of them if there are more than memory holds.
 pub(super) fn load(
     dataset: &Dataset,
+    wanted: Vec<usize>,
     layout: &Layout,
     seed: Seed,
     meter: Meter,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Source>> {
-    let chosen = choose(dataset, seed);
+    let chosen = choose(dataset, wanted, seed);
     let area = |&index: &usize| dataset.images[index].width as usize * dataset.images[index].height as usize;
     let share = fair_share(chosen.iter().map(area).collect());
     let read = |&index: &usize| {
         meter.advance(1.0 / chosen.len() as f32)?;
         let image = &dataset.images[index];
-        Ok(images::load(&image.path).map(|pixels| keep(index, image, pixels, share as f32, layout, seed.nth(index))))
+        let keep = |pixels| keep(index, image, pixels, share as f32, layout, seed.nth(index));
+        Ok(images::load(&image.path).map(keep).and_then(|mut kept| {
+            if let Some(mask) = mask_of(dataset, image)? {
+                // The same seed cuts the same pieces.
+                kept.iter_mut().zip(keep(mask)).for_each(|(source, mask)| source.mask = Some(Box::new(mask)));
+            }
+            Ok(kept)
+        }))
     };
     let mut sources = Vec::new();
     for outcome in chosen.par_iter().map(read).collect::<Result<Vec<_>>>()? {
@@ -90,10 +100,23 @@ pub(super) fn load(
     Ok(sources)
 }
 
+/// Black and white. Where only other images have masks, this one's boxes are taken to be full.
+fn mask_of(dataset: &Dataset, image: &LabelledImage) -> Result<Option<RgbImage>> {
+    let masks = &dataset.extras.masks;
+    let Some(path) = masks.get(&image.path) else {
+        return Ok((!masks.is_empty()).then(|| RgbImage::from_pixel(image.width, image.height, [255; 3].into())));
+    };
+    let mut mask = images::load(path)?;
+    // Masks count objects from 1, or are white with the noise of JPEG around them.
+    let least = if text::extension(path).starts_with("jp") { 128 } else { 1 };
+    mask.pixels_mut().for_each(|pixel| pixel.0 = [255 * u8::from(pixel.0.iter().any(|&value| value >= least)); 3]);
+    Ok(Some(mask))
+}
+
 /// The images to keep. Where some must go, those with the rarest classes stay.
-fn choose(dataset: &Dataset, seed: Seed) -> Vec<usize> {
+fn choose(dataset: &Dataset, mut order: Vec<usize>, seed: Seed) -> Vec<usize> {
     let room = BUDGET / LEAST_SHARE;
-    let mut order: Vec<usize> = (0..dataset.images.len()).collect();
+
     order.shuffle(&mut seed.rng());
     // An image's turn comes by how many earlier ones showed its rarest class. Background counts as a class.
     let mut seen = vec![0; dataset.classes.len() + 1];

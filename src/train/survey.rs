@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use super::director::Director;
 use super::random::{Rng, Seed};
-use super::scene::{Director, Scene};
+use super::scene::Scene;
 use crate::dataset::Label;
 use crate::detect::cpu::{Cpu, mean_shift};
 use crate::detect::hypothesis::Hypothesis;
@@ -57,16 +58,11 @@ pub(super) fn survey<T: Send>(
     let visit = |number| {
         let mut rng = seed.nth(number).rng();
         let scene = director.scene(&mut rng);
-        if knob!("dump", 0.0) > 0.0 && number < 40 {
-            let mut image = scene.image.clone();
-            scene.labels.iter().for_each(|l| crate::render::draw_box(&mut image, l.rect, usize::from(l.ignore), ""));
-            image.save(format!("/tmp/dump/{number:02}.png")).unwrap();
-        }
         let size = scene.image.dimensions().into();
-        let plan = Plan::new(model, size, director.layout.unit()..=f32::INFINITY, usize::MAX);
+        let plan = Plan::new(model, size, director.unit()..=f32::INFINITY, usize::MAX);
         let (tiles, mut cpu) = (plan.batches.first()?, idle().pop().unwrap_or_default());
         cpu.pyramid.build(&(&scene.image).into(), &plan.levels, Threads::One);
-        cpu.channels(tiles);
+        cpu.channels(model, tiles);
         let found = look(Sight { scene: &scene, tiles, cpu: &mut cpu, rng });
         idle().push(cpu);
         Some(found)

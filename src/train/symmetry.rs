@@ -5,14 +5,15 @@
 use image::imageops;
 use rayon::prelude::*;
 
+use super::director::Director;
+use super::methods::Choice;
 use super::random::{Seed, thin};
-use super::scene::{Director, Symmetry};
-use super::settings::Choice;
 use super::sources::Source;
 use super::warp;
 use crate::Rect;
 use crate::features::window::{self, BLANK, GRIDS};
-use crate::features::{Area, Grid, Level, channels, pyramid::Pyramid};
+use crate::features::{Area, Channels, Grid, Level, channels, pyramid::Pyramid};
+use crate::model::memory::Symmetry;
 use crate::parallel::{Threads, vectorised};
 
 const EXAMPLES: usize = 400;
@@ -34,6 +35,10 @@ struct Example {
 }
 
 pub(super) fn find(director: &Director, seed: Seed) -> Symmetry {
+    let settings = director.brief.settings;
+    if !settings.augment {
+        return Symmetry::default();
+    }
     let (mut rng, each) = (seed.rng(), (EXAMPLES / director.objects.len()).max(8));
     let mut objects = director.objects.clone();
     objects.iter_mut().for_each(|of_class| _ = thin(&mut rng, of_class, each));
@@ -44,12 +49,13 @@ pub(super) fn find(director: &Director, seed: Seed) -> Symmetry {
     };
     let examples: Vec<_> = objects.concat().into_par_iter().map(example).collect();
     let decide = |choice, test: &dyn Fn() -> bool| choice == Choice::Always || (choice == Choice::Auto && test());
-    let flip = decide(director.settings.flip, &|| !Neighbours::find(&examples, Pose::Flipped).confuse_classes());
-    let turn = decide(director.settings.turn, &|| {
-        let neighbours = Neighbours::find(&examples, Pose::Turned);
-        flip && neighbours.ignore_pose() && !neighbours.confuse_classes()
-    });
-    trace!("flip {flip} turn {turn}");
+    let flip = decide(settings.flip, &|| !Neighbours::find(&examples, Pose::Flipped).confuse_classes());
+    let turn = settings.angles == 1
+        && decide(settings.turn, &|| {
+            let neighbours = Neighbours::find(&examples, Pose::Turned);
+            flip && neighbours.ignore_pose() && !neighbours.confuse_classes()
+        });
+
     Symmetry { flip, turn }
 }
 
@@ -58,7 +64,7 @@ fn looks(source: &Source, rect: Rect) -> [Vec<u8>; 3] {
     let (mut pyramid, mut grid, mut window) = (Pyramid::default(), Grid::default(), BLANK);
     [canvas.clone(), imageops::flip_horizontal(&canvas), imageops::rotate90(&canvas)].map(|posed| {
         pyramid.build(&(&posed).into(), &(Level(0)..=Level(0)), Threads::One);
-        channels::compute(&pyramid, Level(0), Area::sized([SIDE as i32 / 2; 2]), &mut grid, Threads::One);
+        channels::compute(&pyramid, Channels::Standard, Level(0), Area::sized([SIDE as i32 / 2; 2]), &mut grid, Threads::One);
         // The window, which is wider than its box, then just covers the canvas.
         let inset = SIDE as i32 * 8 * (window::CONTEXT - 32) / window::CONTEXT;
         vectorised!(simd => window::sample(simd, &grid, [inset, inset, 16 * SIDE as i32 - inset, 16 * SIDE as i32 - inset], &mut window));
@@ -105,7 +111,7 @@ impl Neighbours {
     /// Whether a posed example is about as often the nearest as one that is not.
     fn ignore_pose(&self) -> bool {
         let posed = self.0.iter().filter(|(_, [as_is, posed])| posed.0 <= as_is.0).count();
-        trace!("posed {posed} of {}", self.0.len());
-        self.0.len() >= 20 && posed as f32 > knob!("posed", 0.25) * self.0.len() as f32
+
+        self.0.len() >= 20 && 4 * posed > self.0.len()
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::director::{Brief, Director};
 use super::layout::quantile;
 use super::progress::Meter;
 use super::random::{Seed, thin};
-use super::scene::Director;
 use super::settings::Settings;
 use super::{fit, validate};
 use crate::eval::{self, Outcome};
-use crate::{Dataset, Error, Result};
+use crate::{Error, Result};
 
 /// The effort of the fit that looks for them.
 const EFFORT: f32 = 0.1;
@@ -19,20 +19,25 @@ const REFERENCES: usize = 40;
 const FULL: f32 = 0.3;
 
 /// The images with no boxes in which a quick fit on the others is sure of about as many objects as in those.
-pub(super) fn find(dataset: &Dataset, director: &Director, seed: Seed, meter: Meter) -> Result<Vec<usize>> {
+pub(super) fn find(director: &Director, seed: Seed, meter: Meter) -> Result<Vec<usize>> {
+    let Brief { dataset, settings, .. } = director.brief;
     let (empty, labelled): (Vec<_>, Vec<_>) =
         director.sources.iter().copied().partition(|source| dataset.images[source.image].labels.is_empty());
     let mut references: Vec<_> =
         labelled.chunk_by(|a, b| a.image == b.image).filter(|image| !image[0].is_tight()).collect();
-    if knob!("screen", 1.0) == 0.0 || empty.is_empty() || references.is_empty() {
+    if !settings.screen || empty.is_empty() || references.is_empty() {
         return meter.advance(1.0).map(|()| Vec::new());
     }
     // It only has to count.
-    let settings = Settings { verify_trees: 192, refine_trees: 0, name_trees: 0, ..Settings::default() };
-    let mut model = match Director::new(labelled.clone(), director.layout, &settings, director.symmetry).and_then(|director| fit::fit(&director, EFFORT, seed, meter)) {
-        Err(Error::Untrainable(_)) => return Ok(Vec::new()),
-        outcome => outcome?,
-    };
+    let settings =
+        Settings { angles: settings.angles, verify_trees: 192, refine_trees: 0, name_trees: 0, ..Settings::default() };
+    let mut model =
+        match Director::new(labelled.clone(), Brief { settings: &settings, ..director.brief }, director.symmetry)
+            .and_then(|director| fit::fit(&director, EFFORT, seed, meter))
+        {
+            Err(Error::Untrainable(_)) => return Ok(Vec::new()),
+            outcome => outcome?,
+        };
     model.smallest = model.smallest.max(model.spec.unit.into());
     thin(&mut seed.rng(), &mut references, REFERENCES);
     let sources = [references.concat(), empty].concat();

@@ -3,15 +3,15 @@
 use image::RgbImage;
 use rayon::prelude::*;
 
+use super::director::Director;
 use super::progress::Meter;
 use super::random::{Seed, thin};
-use super::scene::Director;
 use super::sources::Source;
 use super::{fit, folds};
 use crate::dataset::Label;
 use crate::eval::ImageResult;
 use crate::model::Parts;
-use crate::{Backend, Dataset, Detector, Error, Model, Options, Result, images};
+use crate::{Backend, Detector, Error, Model, Options, Result, images};
 
 /// Folds are run until they have held this many boxes in this many images.
 const ENOUGH: (usize, usize) = (150, 20);
@@ -44,7 +44,8 @@ pub(super) fn search(
 }
 
 /// Labels and uncalibrated detections for held-out images. There are none if the images are too few.
-pub(super) fn held_out(dataset: &Dataset, director: &Director, seed: Seed, meter: Meter) -> Result<Vec<ImageResult>> {
+pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<Vec<ImageResult>> {
+    let dataset = director.brief.dataset;
     let mut folds = folds::deal(dataset, &director.sources, seed.of("folds"));
     let (mut boxes, mut images) = (0, 0);
     folds.retain(|fold| {
@@ -54,14 +55,13 @@ pub(super) fn held_out(dataset: &Dataset, director: &Director, seed: Seed, meter
         needed
     });
     let count = folds.len() as f32;
-    let effort = director.effort() * (knob!("veffort", EFFORT[0]) + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0)
-        / count;
+    let effort = director.effort() * (EFFORT[0] + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0) / count;
     let mut results = Vec::new();
     for (number, mut fold) in folds.into_iter().enumerate() {
-        let (held, rest): (Vec<&Source>, Vec<_>) =
-            director.sources.iter().partition(|source| fold.contains(&source.image));
+        let held: Vec<&Source> =
+            director.sources.iter().copied().filter(|source| fold.contains(&source.image)).collect();
         let (seed, meter) = (seed.nth(number), meter.part("validating", 1.0 / count));
-        let model = match director.of(rest).and_then(|director| fit::fit(&director, effort, seed, meter)) {
+        let model = match director.without(&fold).and_then(|director| fit::fit(&director, effort, seed, meter)) {
             Err(Error::Untrainable(_)) => continue,
             outcome => outcome?,
         };
@@ -71,7 +71,9 @@ pub(super) fn held_out(dataset: &Dataset, director: &Director, seed: Seed, meter
             // A crop shows nothing of finding an object, so crops are pasted into background.
             let backdrops =
                 director.sources.iter().filter(|source| !source.is_tight() && held.iter().all(|held| held.is_tight()));
-            let Ok(director) = director.of(held.iter().chain(backdrops).copied().collect()) else { continue };
+            let sources = held.iter().chain(backdrops).copied().collect();
+            let Ok(director) = Director::new(sources, director.brief, director.symmetry) else { continue };
+            let director = director.augmenting();
             let scene = |index| director.scene(&mut seed.of("scenes").nth(index).rng());
             results.extend(search(model, MOST.1, |index| Some(scene(index)).map(|scene| (scene.image, scene.labels)))?);
         } else {

@@ -1,6 +1,6 @@
 //! Drawing part of a source on a canvas: scaled, flipped, toned and feathered.
 
-use image::RgbImage;
+use image::{RgbImage, imageops};
 
 use super::sources::Source;
 use crate::Rect;
@@ -56,7 +56,13 @@ fn mix(a: u8, b: u8, share: u16) -> u8 {
 }
 
 /// Draws over `area` of the canvas. Beyond the source's edge, its last pixel repeats.
-pub(super) fn draw(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
+pub(super) fn draw(
+    canvas: &mut RgbImage,
+    area: Rect,
+    source: &Source,
+    placement: &Placement,
+    feather: Option<Feather>,
+) {
     let shrink = -(placement.scale[0] * placement.scale[1]).abs().log2() / 2.0;
     let octave = ((shrink + 0.25) as usize).min(source.octaves.len() - 1);
     let (pixels, width) = (&source.octaves[octave], canvas.width() as usize);
@@ -68,7 +74,8 @@ pub(super) fn draw(canvas: &mut RgbImage, area: Rect, source: &Source, placement
     let source_row = |y: usize| &pixels.as_raw()[3 * (y * pixels.width() as usize + first)..][..span];
     // Each byte of a row gets the bytes on either side of it, so that all are mixed in one vector loop.
     let shares: Vec<_> = columns.iter().flat_map(|&(_, share)| [share; 3]).collect();
-    let (mut blended, mut before, mut after) = (vec![0; span + 4], vec![0; shares.len() + 1], vec![0; shares.len() + 1]);
+    let (mut blended, mut before, mut after) =
+        (vec![0; span + 4], vec![0; shares.len() + 1], vec![0; shares.len() + 1]);
     vectorised!(_ => for (y, row) in canvas.chunks_exact_mut(3 * width).enumerate().take(bottom).skip(top) {
         let (above, share) = placement.tap(1, y, octave, pixels.height());
         for ((out, &a), &b) in blended.iter_mut().zip(source_row(above)).zip(source_row(above + usize::from(share > 0))) {
@@ -100,6 +107,18 @@ pub(super) fn resized(source: &Source, area: Rect, [w, h]: [u32; 2]) -> RgbImage
     let placement = Placement { scale: [whole.w / area.w, whole.h / area.h], from: [area.x, area.y], to: [0.0; 2] };
     draw(&mut canvas, whole, source, &placement, None);
     canvas
+}
+
+/// A picture turned clockwise about its centre. Beyond its edge, its last pixel repeats.
+pub(super) fn rotated(picture: &RgbImage, degrees: f32) -> RgbImage {
+    let ((sin, cos), (w, h)) = (degrees.to_radians().sin_cos(), picture.dimensions());
+    let middle = [w, h].map(|side| (side - 1) as f32 / 2.0);
+    RgbImage::from_fn(w, h, |x, y| {
+        let (x, y) = (x as f32 - middle[0], y as f32 - middle[1]);
+        let from = [x * cos + y * sin, y * cos - x * sin];
+        let [x, y] = [0, 1].map(|axis| (middle[axis] + from[axis]).clamp(0.0, 2.0 * middle[axis]));
+        imageops::interpolate_bilinear(picture, x, y).expect("the place is inside")
+    })
 }
 
 /// Applies a gamma and each channel's gain, then drops the colour if asked.

@@ -4,8 +4,6 @@ use rayon::prelude::*;
 
 use crate::features::window::{CELLS, Window};
 use crate::features::{CHANNELS, Cell};
-use crate::model::template::Template;
-use crate::parallel::vectorised;
 
 /// Not a power of two, or every cell of a row would compete for the same place in the cache.
 const ROWS_A_PAGE: usize = 252;
@@ -39,20 +37,6 @@ impl Windows {
             }
         });
         self.rows = end;
-    }
-
-    /// Each template's output, by row and then template.
-    pub fn apply(&self, templates: &[Template]) -> Vec<f32> {
-        let mut outputs = vec![0.0; self.rows * templates.len()];
-        outputs.par_chunks_mut((ROWS_A_PAGE * templates.len()).max(1)).zip(&self.pages).for_each(|(outputs, page)| {
-            vectorised!(_ => for (row, outputs) in outputs.chunks_exact_mut(templates.len()).enumerate() {
-                let window: Window = std::array::from_fn(|cell| page[cell][row]);
-                for (output, template) in outputs.iter_mut().zip(templates) {
-                    *output = template.apply(&window);
-                }
-            });
-        });
-        outputs
     }
 
     #[inline(always)]

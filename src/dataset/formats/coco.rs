@@ -38,7 +38,10 @@ impl TryFrom<Value> for Annotation {
             _ => return Err("a bbox must hold x, y, width and height".into()),
         };
         let ignore = ["iscrowd", "ignore"].iter().any(|name| flag(&plain(&value[name])));
-        Ok(Self { image: key(&value, "image_id")?, shape: Shape { class: key(&value, "category_id")?, edges, ignore } })
+        let attributes = value["attributes"].as_object().into_iter().flatten();
+        let attributes = attributes.map(|(name, value)| (name.clone(), plain(value))).collect();
+        let image = key(&value, "image_id")?;
+        Ok(Self { image, shape: Shape { class: key(&value, "category_id")?, edges, ignore, attributes } })
     }
 }
 

@@ -74,5 +74,6 @@ fn shape(node: &Node, class: &str) -> Parsed<Option<Shape>> {
     };
     let is_ignored = |attribute: &Node| ["difficult", "iscrowd", "ignore"].contains(&attribute.get("name"));
     let ignore = node.all("attribute").any(|attribute| is_ignored(attribute) && flag(&attribute.text));
-    Ok(Some(Shape { ignore, ..Shape::new(class, edges) }))
+    let attributes = node.all("attribute").map(|node| (node.get("name").into(), node.text.trim().into())).collect();
+    Ok(Some(Shape { ignore, attributes, ..Shape::new(class, edges) }))
 }

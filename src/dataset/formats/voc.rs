@@ -16,9 +16,10 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
     let objects = root.all("object").chain(root.all("objects").flat_map(|list| list.all("object")));
     for object in objects.filter(|object| !flag(object.get("deleted"))) {
         let ignore = flag(object.get("difficult"));
-        let shapes =
-            outlines(object)?.into_iter().map(|edges| Shape { ignore, ..Shape::new(object.get("name"), edges) });
-        entry.shapes.extend(shapes);
+        let pose = Some(object.get("pose")).filter(|pose| !pose.eq_ignore_ascii_case("unspecified"));
+        let attributes = || pose.iter().map(|&pose| ("pose".into(), pose.into())).collect();
+        let shape = |edges| Shape { ignore, attributes: attributes(), ..Shape::new(object.get("name"), edges) };
+        entry.shapes.extend(outlines(object)?.into_iter().map(shape));
     }
     Ok(Sheet::of(vec![entry]))
 }

@@ -44,7 +44,7 @@ pub(crate) fn shift(spec: &Spec, tiles: &[Tile], layers: &[Layer], hypothesis: &
         scale = (scale + step[2]).clamp(-16, 16);
     }
     // A level is about 44/256 larger than the one before.
-    let [w, h] = spec.shapes[hypothesis.plane as usize].map(|side| (i32::from(side) * (1024 + 11 * scale)) >> 7);
+    let [w, h] = spec.planes[hypothesis.plane as usize].shape.map(|side| (i32::from(side) * (1024 + 11 * scale)) >> 7);
     let [x, y] = at.map(|position| 4 * position);
     hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
 }
@@ -59,7 +59,8 @@ mod tests {
     fn a_peak_moves_towards_the_votes_beside_it_and_on_the_next_level() {
         let model = random::model(0).0;
         let plan = Plan::new(&model, [400, 400], model.spec.unit.into()..=400.0, usize::MAX);
-        let (tiles, peak) = (&plan.batches[0], Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() });
+        let (tiles, peak) =
+            (&plan.batches[0], Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() });
         let shifted = |votes: &[(usize, i32, i32)]| {
             let empty = |tile: &Tile| Layer { hough: vec![0; tile.hough.len()], ..Layer::default() };
             let (mut layers, mut peak) = (Vec::from_iter(tiles.iter().map(empty)), peak);

@@ -48,11 +48,6 @@ impl Cpu {
         Self { threads, ..Self::default() }
     }
 
-    /// Bytes of working memory for each cell of a batch.
-    pub fn bytes_a_cell(model: &Parts) -> usize {
-        20 + model.spec.shapes.len()
-    }
-
     /// Adds the verified and refined boxes of a frame to `candidates`.
     pub fn run(
         &mut self,
@@ -64,19 +59,32 @@ impl Cpu {
     ) {
         stages.time("pyramid", || self.pyramid.build(frame, &plan.levels, self.threads));
         for tiles in &plan.batches {
-            stages.time("channels", || self.channels(tiles));
+            stages.time("channels", || self.channels(model, tiles));
             stages.time("vote", || self.vote(model, tiles));
             stages.time("peaks", || self.peaks(model, tiles));
             stages.time("heads", || self.heads(model, tiles, candidates));
         }
     }
 
-    pub fn channels(&mut self, tiles: &[Tile]) {
+    /// Runs the forest on a frame, and shows `visit` each batch with its hits and Hough planes.
+    pub fn revisit(&mut self, model: &Parts, frame: &Frame, plan: &Plan, mut visit: impl FnMut(&mut Self, &[Tile])) {
+        if !plan.batches.is_empty() {
+            self.pyramid.build(frame, &plan.levels, self.threads);
+        }
+        for tiles in &plan.batches {
+            self.channels(model, tiles);
+            self.vote(model, tiles);
+            visit(self, tiles);
+        }
+    }
+
+    pub fn channels(&mut self, model: &Parts, tiles: &[Tile]) {
         if self.layers.len() < tiles.len() {
             self.layers.resize_with(tiles.len(), Layer::default);
         }
         self.threads.each(&mut self.layers[..tiles.len()], |index, layer| {
-            channels::compute(&self.pyramid, tiles[index].level, tiles[index].cells, &mut layer.grid, self.threads);
+            let Tile { level, cells, .. } = tiles[index];
+            channels::compute(&self.pyramid, model.spec.channels, level, cells, &mut layer.grid, self.threads);
         });
     }
 

@@ -39,7 +39,7 @@ pub(super) fn find(
     peaks: &mut Vec<Hypothesis>,
 ) {
     peaks.clear();
-    let own = tile.blocks.map(|edge| edge * BLOCK, |edge| edge * BLOCK).within(tile.hough);
+    let own = tile.own_hough();
     let (padded, width) = (tile.hough.grown(1), own.w as usize);
     for (plane, votes) in (0..).zip(hough.chunks_exact(tile.hough.len())).filter(|_| own.len() > 0) {
         smooth(tile.hough, votes, scratch);

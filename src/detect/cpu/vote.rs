@@ -4,6 +4,7 @@ use crate::detect::plan::Tile;
 use crate::features::{Area, CHANNELS, Grid};
 use crate::model::Parts;
 use crate::model::forest::{Leaf, Tree};
+use crate::model::split::{PatchShape, Test};
 
 /// Patches walked side by side, so that their loads overlap.
 const ABREAST: usize = 8;
@@ -34,18 +35,25 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
     let mut walkers = [Walker::default(); PATCHES_A_TASK];
     let (mut x, mut y) = ((first % patches.w as usize) as i32, (first / patches.w as usize) as i32);
     for walker in &mut walkers[..alive] {
-        let corner = grid.area.index((patches.x + x) * stride - radius, (patches.y + y) * stride - radius);
+        let corner = grid.index((patches.x + x) * stride - radius, (patches.y + y) * stride - radius);
         walker.corner = (corner * CHANNELS) as u32;
         (x, y) = if x + 1 == patches.w { (0, y + 1) } else { (x + 1, y) };
     }
     let mut voters = [(0, Leaf::default()); PATCHES_A_TASK];
+    let shape = model.spec.patch();
     hits.clear();
     for tree in &model.forest.trees {
         let (mut kept, mut voting) = (0, 0);
         for start in (0..alive).step_by(ABREAST) {
             // Lanes past the last patch walk a stale one, which is in bounds too.
             let group: [Walker; ABREAST] = std::array::from_fn(|lane| walkers[start + lane]);
-            for (walker, node) in group.into_iter().zip(descend(tree, grid, group)).take(alive - start) {
+            // With no tests known at compile time, the usual walk has no branch.
+            let reached = if tree.tests.is_empty() {
+                descend(tree, &[], shape, grid, group)
+            } else {
+                descend(tree, &tree.tests, shape, grid, group)
+            };
+            for (walker, node) in group.into_iter().zip(reached).take(alive - start) {
                 let leaf = tree.leaves[node];
                 let evidence = walker.evidence + i32::from(leaf.evidence);
                 voters[voting] = (walker.corner, leaf);
@@ -56,22 +64,22 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
         }
         alive = kept;
         hits.extend(voters[..voting].iter().map(|&(corner, leaf)| {
-            let (cell, Area { x, y, w, .. }) = ((corner / CHANNELS as u32) as i32, grid.area);
-            Hit { centre: [2 * (x + cell % w + radius), 2 * (y + cell / w + radius)], leaf }
+            let (cell, pitch) = ((corner / CHANNELS as u32) as i32, grid.pitch() as i32);
+            Hit { centre: [grid.area.x + cell % pitch, grid.area.y + cell / pitch].map(|at| 2 * (at + radius)), leaf }
         }));
     }
 }
 
 /// The leaf that each patch reaches.
 #[inline(always)]
-fn descend(tree: &Tree, grid: &Grid, group: [Walker; ABREAST]) -> [usize; ABREAST] {
+fn descend(tree: &Tree, tests: &[Test], shape: PatchShape, grid: &Grid, group: [Walker; ABREAST]) -> [usize; ABREAST] {
     let (bytes, row) = (grid.cells.as_flattened(), grid.area.w as usize * CHANNELS);
     let mut at = [0; ABREAST];
     for _ in 0..tree.depth {
         for (at, walker) in at.iter_mut().zip(group) {
             let node = &tree.nodes[*at];
             let value = |place: usize| bytes[walker.corner as usize + (place >> 8) * row + (place & 255)];
-            *at = usize::from(node.left) + usize::from(node.split.goes_right(value));
+            *at = usize::from(node.left) + usize::from(node.split.sends_right(tests, shape, value));
         }
     }
     at
@@ -81,7 +89,7 @@ fn descend(tree: &Tree, grid: &Grid, group: [Walker; ABREAST]) -> [usize; ABREAS
 pub(super) fn cast(model: &Parts, tile: &Tile, hits: &[Vec<Hit>], hough: &mut Vec<u32>) {
     let area = tile.hough;
     hough.clear();
-    hough.resize(area.len() * model.spec.shapes.len(), 0);
+    hough.resize(area.len() * model.spec.planes.len(), 0);
     for hit in hits.iter().flatten() {
         for vote in model.forest.votes_of(hit.leaf) {
             let [x, y] = [0, 1].map(|axis| (hit.centre[axis] + i32::from(vote.offset[axis])) >> 2);

@@ -129,7 +129,13 @@ impl Context {
 
     /// Uses a device that is open already, and leaves its callbacks alone.
     pub fn on(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { adapter: Adapter::new(&device.adapter_info(), device.features()), device, queue, lost: Arc::default(), turn: Arc::default() }
+        Self {
+            adapter: Adapter::new(&device.adapter_info(), device.features()),
+            device,
+            queue,
+            lost: Arc::default(),
+            turn: Arc::default(),
+        }
     }
 
     /// Runs `work`, and turns whatever goes wrong on the device meanwhile into an error.

@@ -7,6 +7,7 @@ use crate::detect::plan::{self, Plan};
 use crate::features::pyramid::octave_size;
 use crate::features::window::CELLS;
 use crate::features::{Area, Level, channels};
+use crate::model::Spec;
 
 pub(super) const MAX_OCTAVES: usize = 16;
 pub(super) const MAX_TILES: usize = (Level::COARSEST.0 - Level::FINEST.0 + 1) as usize;
@@ -79,7 +80,8 @@ impl Job {
     }
 
     /// Packs a batch's tiles one after another, and returns how many cells they hold.
-    pub fn set_batch(&mut self, plan: &Plan, tiles: &[plan::Tile], planes: u32) -> u64 {
+    pub fn set_batch(&mut self, plan: &Plan, tiles: &[plan::Tile], spec: &Spec) -> u64 {
+        let planes = spec.planes.len() as u32;
         (self.work, self.tile_count) = ([0; 4], tiles.len() as u32);
         let mut first_cell = 0;
         for (&plan::Tile { level, extent, cells, patches, hough, blocks }, packed) in tiles.iter().zip(&mut self.tiles)
@@ -100,7 +102,7 @@ impl Job {
             let groups = (cells.w as u32).div_ceil(FINISHED) * (cells.h as u32).div_ceil(FINISHED);
             let work = [groups, patches.len() as u32, planes * blocks.len() as u32, planes * hough.len() as u32];
             self.work = std::array::from_fn(|kind| self.work[kind] + work[kind]);
-            first_cell += cells.len() as u32;
+            first_cell += (cells.len() * spec.channels.banks()) as u32;
         }
         first_cell.into()
     }

@@ -24,6 +24,7 @@ pub(super) enum Kernel {
     FromFifth,
     FromTenth,
     Channels,
+    GallChannels,
     Clear,
     Vote,
     Peaks,
@@ -50,13 +51,14 @@ impl Kernel {
     pub fn describe(self) -> Description {
         use Binding::{Cells, Frame, FrameTexture, Hough, Job, Model, Octaves, Peaks, Results};
         const PYRAMID: &[&str] = shaders!("pyramid");
-        const VOTE: &[&str] = shaders!("vote");
+        const VOTE: &[&str] = shaders!("split", "vote");
         let (stage, entry, files, bindings): (_, _, &[_], &[_]) = match self {
             Self::FromFrame => ("pyramid", "from_frame", PYRAMID, &[Job, Frame, Octaves]),
             Self::FromTexture => ("pyramid", "from_texture", PYRAMID, &[Job, Octaves, FrameTexture]),
             Self::FromFifth => ("pyramid", "from_fifth", PYRAMID, &[Job, Octaves]),
             Self::FromTenth => ("pyramid", "from_tenth", PYRAMID, &[Job, Octaves]),
-            Self::Channels => ("channels", "channels", shaders!("channels"), &[Job, Octaves, Cells]),
+            Self::Channels => ("channels", "channels", shaders!("channels", "standard"), &[Job, Octaves, Cells]),
+            Self::GallChannels => ("channels", "channels", shaders!("channels", "gall"), &[Job, Octaves, Cells, Model]),
             Self::Clear => ("vote", "clear", VOTE, &[Job, Hough, Peaks]),
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
             Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Hough, Peaks]),

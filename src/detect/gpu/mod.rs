@@ -25,7 +25,7 @@ use super::plan::{Plan, Tile};
 use super::refine::Candidate;
 use super::stages::Stages;
 use crate::Result;
-use crate::features::Cell;
+use crate::features::{Cell, Channels};
 use crate::model::Parts;
 use crate::parallel::Threads;
 
@@ -68,9 +68,9 @@ impl Gpu {
     /// The most cells in a batch.
     pub fn cell_budget(&self, model: &Parts) -> usize {
         // A plane has a Hough cell of four bytes for every four cells.
-        let planes = model.spec.shapes.len() as u64;
+        let planes = model.spec.planes.len() as u64;
         let texels = u64::from(PAGE_SIDE) * u64::from(self.submitter.context.device.limits().max_texture_dimension_2d);
-        (self.budget / (size_of::<Cell>() as u64 + planes)).min(3 * texels / planes) as usize
+        (self.budget / model.bytes_a_cell() as u64).min(3 * texels / planes) as usize
     }
 
     /// Adds the verified and refined boxes of a frame to `candidates`. After an error, it cannot be used again.
@@ -145,11 +145,12 @@ impl Gpu {
         stages: &mut Stages,
         take: &mut impl FnMut(&[Verified]),
     ) -> Result<()> {
-        let cells = self.job.set_batch(plan, tiles, model.spec.shapes.len() as u32);
+        let cells = self.job.set_batch(plan, tiles, &model.spec);
         let [groups, patches, blocks, hough] = self.job.work;
         self.submitter.memory.reserve(Binding::Cells, cells * size_of::<Cell>() as u64);
         self.submitter.memory.reserve(Binding::Hough, 4 * u64::from(hough));
-        self.submitter.queue(Kernel::Channels, folded(groups));
+        let kernel = if model.spec.channels == Channels::Gall { Kernel::GallChannels } else { Kernel::Channels };
+        self.submitter.queue(kernel, folded(groups));
         let tally = loop {
             let room = (self.submitter.memory.bytes(Binding::Peaks) / HYPOTHESIS) as u32;
             let kernels = [

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE};
 use super::kernels::GROUPS_A_ROW;
 use crate::detect::hypothesis::{KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL};
-use crate::features::{channels, window};
+use crate::features::{Channels, channels, gall, standard, window};
 use crate::model::head::{DEPTH, Head, ONE};
+use crate::model::split::{PAST_BAND, Term, Test};
 use crate::model::{Parts, Split};
 
 #[derive(Default)]
@@ -23,29 +24,55 @@ fn split_words(split: Split, left: u16) -> [u32; 2] {
     [halves(split.a, split.b), halves(split.threshold as u16, left)]
 }
 
+fn test_words(test: &Test) -> [u32; 4] {
+    match *test {
+        Test::Template(regions) => bytemuck::cast(regions),
+        Test::Sum { terms, below } => {
+            let [a, b, c] = terms.map(|Term { place, size: [w, h], weight }| {
+                halves(place, u16::from_le_bytes([w | h << 4, weight as u8]))
+            });
+            [a, b, c, halves(below as u16, 0)]
+        }
+    }
+}
+
 impl Packed {
     pub fn new(model: &Parts) -> Self {
         let Parts { spec, forest, heads, .. } = model;
         let mut packed = Self::default();
         let mut roots = Vec::new();
         for tree in &forest.trees {
+            let first_test = packed.words.len() as u32;
+            packed.words.extend(tree.tests.iter().flat_map(test_words));
             roots.push(packed.words.len() as u32);
             for (node, leaf) in tree.nodes.iter().zip(&tree.leaves) {
-                packed.words.extend(split_words(node.split, node.left));
-                packed.words.extend([leaf.first_vote, halves(leaf.votes, leaf.evidence as u16)]);
+                let [places, rest] = split_words(node.split, node.left);
+                let first = if tree.tests.is_empty() { places } else { first_test + 4 * u32::from(node.split.a) };
+                packed.words.extend([first, rest, leaf.first_vote, halves(leaf.votes, leaf.evidence as u16)]);
             }
+        }
+        if spec.channels == Channels::Gall {
+            packed.section("LINEAR", gall::LINEAR.iter().map(|&light| light as u32));
+            packed.section("CUBE_ROOT", gall::CUBE_ROOT.iter().map(|&root| root as u32));
+            packed.section("DIRECTIONS", gall::DIRECTIONS.map(|[cos, sin]| halves(cos as u16, sin as u16)));
         }
         packed.section("ROOTS", roots);
         let votes =
             forest.votes.iter().map(|vote| [vote.offset[0] as u8, vote.offset[1] as u8, vote.weight, vote.plane]);
         packed.section("VOTES", votes.map(u32::from_le_bytes));
-        packed.section("SHAPES", spec.shapes.iter().map(|&[w, h]| halves(w, h)));
+        packed.section("SHAPES", spec.planes.iter().map(|plane| halves(plane.shape[0], plane.shape[1])));
         packed.head("REGRESS", &heads.regress);
         packed.head("VERIFY", &heads.verify);
         packed.section("KEEP_ABOVE", heads.keep_above.iter().map(|&least| least as u32));
+        let test = forest.trees.iter().find_map(|tree| tree.tests.first());
         let unsigned = [
             ("TREES", forest.trees.len()),
-            ("PLANES", spec.shapes.len()),
+            ("PLANES", spec.planes.len()),
+            ("BANKS", spec.channels.banks()),
+            ("DOMINANT", (spec.channels == Channels::Dominant).into()),
+            ("SUMS", matches!(test, Some(Test::Sum { .. })).into()),
+            ("TEMPLATES", matches!(test, Some(Test::Template(_))).into()),
+            ("FLAT", standard::FLAT.into()),
             ("FLOOR", forest.floor as usize),
             ("REGRESS_TREES", heads.regress.trees.len()),
             ("VERIFY_BLOCKS", heads.keep_above.len()),
@@ -57,8 +84,8 @@ impl Packed {
             ("WINDOW_CELLS", window::CELLS),
             ("FACTS", window::FACTS),
             ("ZERO", window::ZERO),
-            ("QUIET", channels::QUIET as usize),
-            ("GAIN", channels::GAIN as usize),
+            ("QUIET", standard::QUIET as usize),
+            ("GAIN", standard::GAIN as usize),
             ("PEAKS_A_BLOCK", PEAKS_A_BLOCK),
             ("SHIFT_STEPS", SHIFT_STEPS as usize),
         ];
@@ -72,6 +99,7 @@ impl Packed {
             ("TRAVEL", TRAVEL),
             ("LEAST_EXTENT", LEAST_EXTENT),
             ("ONE", ONE),
+            ("PAST_BAND", PAST_BAND.into()),
         ];
         unsigned.into_iter().for_each(|(name, value)| packed.define(name, "u32", value as i64));
         signed.into_iter().for_each(|(name, value)| packed.define(name, "i32", value.into()));

@@ -14,7 +14,8 @@ use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::Plan;
 use crate::detect::refine::Candidate;
 use crate::detect::{Input, stages::Stages};
-use crate::features::{Cell, window::BLANK};
+use crate::features::{Cell, Channels, window::BLANK};
+use crate::model::spec::{Boxes, Selection};
 use crate::model::{Parts, random};
 use crate::parallel::{Threads, vectorised};
 use crate::scenes::Scenes;
@@ -111,7 +112,7 @@ fn compare_stages(context: &Context, model: &Parts, image: &RgbImage) -> (usize,
     gpu.pyramid(Input::Frame(image.into()), &plan, stages).unwrap();
     compare_octaves(gpu, &cpu);
 
-    cpu.channels(tiles);
+    cpu.channels(model, tiles);
     cpu.vote(model, tiles);
     cpu.peaks(model, tiles);
     let mut verified = Vec::new();
@@ -158,6 +159,43 @@ fn every_stage_agrees_on_random_models_and_odd_sizes() {
             let (peaks, verified) = compare_stages(context, &random::model(seed).0, &scene(width, height, seed));
             assert!(0 < verified && verified < peaks, "{verified} of {peaks} passed, which shows too little");
         }
+    }
+}
+
+#[test]
+fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
+    let variants =
+        [(Channels::Gall, false), (Channels::Gall, true), (Channels::Standard, true), (Channels::Dominant, true)];
+    let mut image = image::load_from_memory(include_bytes!("../../../assets/astronaut.jpg"))
+        .unwrap()
+        .crop_imm(90, 250, 131, 97)
+        .into_rgb8();
+    // The corners of the colour cube, and the strongest gradients.
+    for (x, y, pixel) in image.enumerate_pixels_mut().filter(|&(x, ..)| x < 24) {
+        *pixel = Rgb([0, 1, 2].map(|bit| ((x / 3 + y / 5) >> bit & 1) as u8 * 255));
+    }
+    for context in contexts().iter() {
+        for (seed, (channels, tests)) in (0..).zip(variants) {
+            assert!(compare_stages(context, &random::variant(seed, channels, tests).0, &image).0 > 10);
+        }
+    }
+}
+
+#[test]
+fn selection_and_backprojected_boxes_agree_at_any_budget() {
+    let (mut model, image) = (Parts::clone(&random::model(7).0), scene(500, 120, 3));
+    (model.smallest, model.forest.floor) = (model.spec.unit.into(), 4000);
+    let mut seen = vec![candidates(&Model::new(model.clone()), &cpu(), &image)];
+    for variant in
+        [(Boxes::Backprojection, Selection::Merge), (Boxes::Mean, Selection::Greedy), (Boxes::Mean, Selection::Joint)]
+    {
+        (model.spec.boxes, model.spec.selection) = variant;
+        let model = Model::new(model.clone());
+        let expected = candidates(&model, &cpu(), &image);
+        assert!(!expected.is_empty() && !seen.contains(&expected));
+        assert_eq!(candidates(&model, &Options { memory_budget: Some(1), ..cpu() }, &image), expected);
+        contexts().iter().for_each(|context| assert_eq!(candidates(&model, &on(context), &image), expected));
+        seen.push(expected);
     }
 }
 

@@ -20,20 +20,28 @@ pub struct Mask {
 
 impl Mask {
     /// Patches lie some pixels apart, so each one's weight is spread over its square, fading to the edges.
-    pub(super) fn new(support: &Support) -> Self {
+    pub(crate) fn new(support: &Support) -> Self {
         let radius = support.radius;
-        let area = extent(support.shares.iter().map(|&(centre, _)| centre)).grown(radius);
+        let area = Area::around(support.shares.iter().map(|&(centre, _)| centre)).grown(radius);
         let mut values = vec![0.0; area.len()];
+        let fade: Vec<_> = (-radius..radius).map(|offset| radius as f32 - (offset as f32 + 0.5).abs()).collect();
         for &([x, y], share) in &support.shares {
-            let fade = |offset: i32| radius as f32 - (offset as f32 + 0.5).abs();
-            for [column, row] in (Area { x, y, w: 0, h: 0 }).grown(radius).points() {
-                values[area.index(column, row)] += share * fade(column - x) * fade(row - y);
+            for (row, down) in (y - radius..).zip(&fade) {
+                for (value, across) in values[area.index(x - radius, row)..].iter_mut().zip(&fade) {
+                    *value += share * down * across;
+                }
             }
         }
         let greatest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         values.iter_mut().for_each(|value| *value /= greatest);
         let frame = Area::sized(support.frame.map(|side| side as i32));
         Self { frame, shrink: support.level.shrink(), area, values }
+    }
+
+    /// The part of the image outside which there is no support.
+    pub(crate) fn bounds(&self) -> Rect {
+        let Area { x, y, .. } = self.area;
+        Rect::from_edges([x, y, self.area.right(), self.area.bottom()].map(|edge| edge as f32 * self.shrink))
     }
 
     /// The support at a point of the image, as a share of the greatest.
@@ -57,14 +65,7 @@ impl Mask {
 
     /// The backprojection box: the tightest around [`pixels`](Self::pixels).
     pub fn rect(&self) -> Rect {
-        let Area { x, y, w, h } = extent(self.pixels().map(|pixel| pixel.map(|place| place as i32)));
+        let Area { x, y, w, h } = Area::around(self.pixels().map(|pixel| pixel.map(|place| place as i32)));
         Rect::new(x as f32, y as f32, w as f32, h as f32)
     }
-}
-
-/// The least area that holds every point.
-fn extent(points: impl Iterator<Item = [i32; 2]>) -> Area {
-    let around = |a: [i32; 4], b: [i32; 4]| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])];
-    let [x, y, right, bottom] = points.map(|[x, y]| [x, y, x + 1, y + 1]).reduce(around).unwrap_or_default();
-    Area { x, y, w: right - x, h: bottom - y }
 }

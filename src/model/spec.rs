@@ -1,0 +1,71 @@
+//! What a model looks at, and what its Hough planes stand for.
+
+use serde::{Deserialize, Serialize};
+
+use super::split::PatchShape;
+use crate::features::Channels;
+
+/// The geometry and methods that a model was trained with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spec {
+    /// An object's size (the root of its area) at its own level, in pixels.
+    pub unit: u16,
+    /// Half a patch's side, in cells.
+    pub radius: u8,
+    /// Cells from one patch to the next.
+    pub stride: u8,
+    pub channels: Channels,
+    pub planes: Vec<Plane>,
+    pub boxes: Boxes,
+    pub selection: Selection,
+}
+
+impl Spec {
+    #[inline(always)]
+    pub fn patch(&self) -> PatchShape {
+        PatchShape { side: 2 * usize::from(self.radius), banks: self.channels.banks() }
+    }
+
+    /// The longest side of any plane's box, in level pixels.
+    pub fn longest(&self) -> u16 {
+        self.planes.iter().flat_map(|plane| plane.shape).max().unwrap_or(0)
+    }
+
+    /// Whether detection traces each box back to its patches.
+    pub fn backprojects(&self) -> bool {
+        self.boxes == Boxes::Backprojection || self.selection != Selection::Merge
+    }
+}
+
+/// The objects that one Hough plane gathers votes for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Plane {
+    /// The width and height of their box, in level pixels.
+    pub shape: [u16; 2],
+    /// Their class, unless all share the plane.
+    pub class: Option<u8>,
+    /// How far they are turned clockwise, in degrees, if the model tells angles apart.
+    pub angle: Option<u16>,
+}
+
+/// Where a reported box comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Boxes {
+    /// The plane's box, as the heads move it.
+    Mean,
+    /// The extent of the patches that voted for it.
+    Backprojection,
+}
+
+/// How the hypotheses for one object are told from those for another, before boxes that overlap are merged.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Selection {
+    /// By their overlap alone.
+    Merge,
+    /// Each in turn takes its patches away from the rest.
+    Greedy,
+    /// Each must explain patches better than all the others together do.
+    Joint,
+}
