@@ -2,14 +2,16 @@
 //!
 //! `cargo bench --bench accuracy -- DATA [ROW...] [seeds=N] [SETTING=VALUE...]`
 
+mod common;
+
 use std::path::Path;
 use std::time::Instant;
 
 use houghforest::eval::{self, ImageResult};
 use houghforest::scenes::{Scenes, Shape};
-use houghforest::{Backend, Dataset, Model, Options, Rect, Settings};
+use houghforest::{Backend, Dataset, Model, Options, Settings};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+use crate::common::{Outcome, few, uiuc};
 
 const ROWS: [&str; 11] = [
     "cars",
@@ -34,11 +36,11 @@ fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset
         return Ok((plates.write(scratch, 0..30)?, vec![test]));
     }
     let (name, part) = row.split_once('-').unwrap_or((row, ""));
-    let open = |split: &str| Dataset::open(data.join(name).join(format!("{split}.json")));
+    let open = |split: &str| common::open(data, name, split);
     let mut train = open("train")?;
-    let count = train.images.len();
+
     match part {
-        "20" => train.images = (0..20).map(|index| train.images[index * count / 20].clone()).collect(),
+        "20" => train = few(&train, 20),
         "15%" => train
             .images
             .iter_mut()
@@ -51,31 +53,6 @@ fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset
     Ok((train, splits.iter().map(|split| open(split)).collect::<Result<_, _>>()?))
 }
 
-/// The equal-error rate under the UIUC rule: a box's centre and width lie in an ellipsoid around the car's.
-fn uiuc_equal_error(results: &[ImageResult]) -> f32 {
-    let mut judged = Vec::new();
-    for image in results {
-        let mut open: Vec<_> = image.labels.iter().map(|label| label.rect).collect();
-        for found in &image.detections {
-            let off = |car: &Rect| {
-                let ([x, y], [car_x, car_y]) = (found.rect.centre(), car.centre());
-                [(x - car_x) / 0.25, (y - car_y) / 0.1, (found.rect.w - car.w) / 0.25]
-                    .map(|part| (part / car.w).powi(2))
-                    .iter()
-                    .sum::<f32>()
-            };
-            let nearest = (0..open.len()).min_by(|&a, &b| off(&open[a]).total_cmp(&off(&open[b])));
-            judged.push((
-                found.score,
-                nearest.filter(|&car| off(&open[car]) <= 1.0).map(|car| open.remove(car)).is_some(),
-            ));
-        }
-    }
-    judged.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let cars = results.iter().map(|image| image.labels.len()).sum();
-    judged.iter().take(cars).filter(|(_, hit)| *hit).count() as f32 / cars as f32
-}
-
 /// The named figures of a model on a row's test sets.
 fn figures(row: &str, model: &Model, tests: &[Dataset]) -> Outcome<Vec<(&'static str, f32)>> {
     let options = Options { backend: Backend::Cpu, ..Options::default() };
@@ -84,7 +61,7 @@ fn figures(row: &str, model: &Model, tests: &[Dataset]) -> Outcome<Vec<(&'static
     let mut figures = match row {
         "cars" => {
             let scaled = eval::evaluate(model, &options, &tests[1])?;
-            vec![("EER", uiuc_equal_error(&first.results)), ("scale EER", uiuc_equal_error(&scaled.results))]
+            vec![("EER", uiuc(&first.results)[0]), ("scale EER", uiuc(&scaled.results)[0])]
         }
         "plates" => {
             let error = |image: &ImageResult| {
@@ -100,7 +77,7 @@ fn figures(row: &str, model: &Model, tests: &[Dataset]) -> Outcome<Vec<(&'static
 }
 
 fn main() -> Outcome<()> {
-    let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let mut arguments = common::arguments();
     let Some(data) = arguments.next() else {
         println!("usage: cargo bench --bench accuracy -- DATA [ROW...] [seeds=N] [SETTING=VALUE...]");
         return Ok(());

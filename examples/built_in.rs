@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for ((name, dataset), tests) in [("face", face), ("person", person)].into_iter().zip(tests) {
         let mut settings = Settings::default();
         // Cameras may be grey, so these must not lean on colour.
-        for (setting, value) in [("effort", "3"), ("grey", "0.15")] {
+        for (setting, value) in [("effort", "2"), ("grey", "0.15")] {
             settings.set(setting, value)?;
         }
         let model = houghforest::train(&dataset, &settings)?.model;

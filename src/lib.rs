@@ -2,13 +2,6 @@
 
 #![warn(missing_docs)]
 
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::OnceLock<Option<f32>> = std::sync::OnceLock::new();
-        VALUE.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map(|v| v.parse().unwrap())).unwrap_or($default)
-    }};
-}
-
 pub mod dataset;
 mod detect;
 mod error;

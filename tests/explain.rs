@@ -1,6 +1,6 @@
 //! Explanations of the built-in face model.
 
-use houghforest::dataset::{Class, Id, Label, LabelledImage};
+use houghforest::dataset::{Attribute, Class, Id, Label, LabelledImage};
 use houghforest::explain::{Explanation, explain};
 use houghforest::{Dataset, Detector, Model, Options, Rect, images};
 use image::{RgbImage, imageops};
@@ -16,10 +16,6 @@ fn photo() -> RgbImage {
 
 fn explained<'a>(image: &'a RgbImage, options: &Options, training: Option<&'a Dataset>) -> Explanation<'a> {
     explain(&Model::open("face").unwrap(), options, image, training).unwrap()
-}
-
-fn holds(rect: Rect, [x, y]: [f32; 2]) -> bool {
-    (rect.x..rect.x + rect.w).contains(&x) && (rect.y..rect.y + rect.h).contains(&y)
 }
 
 #[test]
@@ -49,12 +45,12 @@ fn the_patches_and_the_mask_lie_on_the_face_at_any_memory_budget() {
     let patches: Vec<_> = whole.findings[0].patches().collect();
     assert_eq!(patches, Vec::from_iter(tiled.findings[0].patches()));
     assert_eq!(whole.rejected, tiled.rejected);
-    let on_face: f32 = patches.iter().filter(|patch| holds(FACE, patch.rect.centre())).map(|patch| patch.share).sum();
+    let on_face: f32 = patches.iter().filter(|patch| FACE.contains(patch.rect.centre())).map(|patch| patch.share).sum();
     assert!(patches.len() >= 15 && (0.6..1.001).contains(&on_face), "{on_face} of {} patches", patches.len());
     assert!(patches.is_sorted_by(|a, b| a.share >= b.share) && patches[0].share > 3.0 * patches.last().unwrap().share);
 
     let mask = whole.findings[0].mask();
-    let inside = mask.pixels().filter(|&[x, y]| holds(FACE, [x as f32, y as f32])).count() as f32;
+    let inside = mask.pixels().filter(|&[x, y]| FACE.contains([x as f32, y as f32])).count() as f32;
     assert!(inside > 0.6 * mask.pixels().count() as f32 && inside > 0.15 * FACE.area(), "{inside} pixels");
     assert!(mask.rect().iou(&FACE) > 0.2 && mask.at(200.0, 200.0) == 0.0, "{:?}", mask.rect());
 }
@@ -82,7 +78,7 @@ fn the_nearest_example_is_the_same_face_and_only_its_class_counts() {
     let other_class = label(0, Rect { x: 177.0, ..FACE_IN_FILE });
     let image =
         |path: &str, labels| LabelledImage { path: path.into(), width: 512, height: 512, labels, ..Default::default() };
-    let data = Dataset {
+    let mut data = Dataset {
         classes: ["head", "face"].map(|name| Class { id: Id::Null, name: name.into() }).into(),
         images: vec![
             image("gone.jpg", vec![label(1, FACE)]),
@@ -90,8 +86,13 @@ fn the_nearest_example_is_the_same_face_and_only_its_class_counts() {
         ],
         ..Dataset::default()
     };
-    let photo = photo();
-    let Explanation { findings, warnings, .. } = explained(&photo, &Options::default(), Some(&data));
+    let pose = |rect, value: &str| Attribute { rect, name: "pose".into(), value: value.into() };
+    data.images[1].attributes = elsewhere.iter().map(|label| pose(label.rect, "back")).collect();
+    data.images[1].attributes.push(pose(FACE_IN_FILE, "<front>"));
+    let (photo, options) = (photo(), Options::default());
+    let explanation = explained(&photo, &options, Some(&data));
+    assert!(explanation.page("").unwrap().contains("Its pose is likely &lt;front&gt;"));
+    let Explanation { findings, warnings, .. } = explanation;
     let [nearest, rest @ ..] = &findings[0].examples[..] else { panic!("no examples") };
     assert!(nearest.rect == FACE_IN_FILE && nearest.similarity > 0.4, "{nearest:?}");
     assert!(rest.iter().all(|other| other.similarity < nearest.similarity / 2.0 && other.rect != other_class.rect));

@@ -68,6 +68,11 @@ enum Command {
 
 /// Runs the command line. Exits 0 on success or a closed pipe, 1 on an error and 2 on wrong usage.
 pub fn main() -> ExitCode {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // Without it, Mesa prints an error of its own as it looks for a display that is not needed.
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/run") };
+    }
     let outcome = match Cli::parse().command {
         Command::Train(args) => train::run(args),
         Command::Update(args) => update::run(args),

@@ -26,9 +26,6 @@ pub(super) fn apply(model: &mut Parts, mut results: Vec<ImageResult>) -> Scores 
     };
     let judged: Vec<_> = results.iter().flat_map(judged).collect();
     model.calibration = logistic(&judged);
-    if knob!("trace", 0.0) > 0.0 {
-        eprintln!("{:?}", model.calibration);
-    }
     for found in results.iter_mut().flat_map(|image| &mut image.detections) {
         found.score = model.calibration.probability(log_odds(found.score));
     }

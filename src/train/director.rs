@@ -121,11 +121,10 @@ impl<'a> Director<'a> {
         self.brief.layout.unit()
     }
 
-    /// How many samples a fit takes, as a multiple of the usual. More boxes have more to teach.
+    /// How many samples a fit takes, as a multiple of the usual. A few boxes have less to teach.
     pub fn effort(&self) -> f32 {
         let (settings, boxes) = (self.brief.settings, self.objects.iter().map(Vec::len).sum::<usize>());
-        settings.effort
-            * if settings.budget { (boxes as f32 / 600.0).sqrt().clamp(0.8, knob!("maxeffort", 1.0)) } else { 1.0 }
+        settings.effort * if settings.budget { (boxes as f32 / 600.0).sqrt().clamp(0.8, 1.0) } else { 1.0 }
     }
 
     pub fn scene(&self, rng: &mut Rng) -> Scene {

@@ -43,8 +43,7 @@ struct Fit<'a> {
 
 impl Fit<'_> {
     fn recipe(&self, rate: f32, prior: f32) -> Recipe {
-        let [rows, pairs] = [knob!("rows", SEARCH[0]), knob!("pairs", SEARCH[1])]
-            .map(|count| (count * self.effort.sqrt()).ceil() as usize);
+        let [rows, pairs] = SEARCH.map(|count| (count * self.effort.sqrt()).ceil() as usize);
         Recipe { rate, prior, rows, pairs }
     }
 
@@ -90,7 +89,7 @@ impl Fit<'_> {
         }
         if blocks > 1 || settings.refine_trees + settings.name_trees > 0 {
             self.collect("hard", Quota::HARD, meter.share(0.4))?;
-            self.verify_blocks(blocks.saturating_sub(1), knob!("vrate", 0.15), meter.share(0.4))?;
+            self.verify_blocks(blocks.saturating_sub(1), 0.15, meter.share(0.4))?;
         }
         Ok(())
     }
@@ -110,7 +109,7 @@ impl Fit<'_> {
             booster.rows().for_each(|(row, verdict)| verdicts[row as usize] = verdict);
             let good = rows.iter().filter(|&&row| truths[row as usize].overlap > 0.65);
             let worst = quantile(good.map(|&row| verdicts[row as usize]), 0.01).unwrap_or(f32::MIN);
-            let least = (worst - 1.0).clamp(HOPELESS[0], knob!("hopeless", HOPELESS[1]));
+            let least = (worst - 1.0).clamp(HOPELESS[0], HOPELESS[1]);
             heads.keep_above.push((least * ONE as f32) as i32);
             rows.retain(|&row| verdicts[row as usize] > least - NEARLY_HOPELESS);
         }
@@ -128,8 +127,7 @@ impl Fit<'_> {
         let [refining, naming] = [settings.refine_trees, if classes > 1 { settings.name_trees } else { 0 }]
             .map(|most| ((most as f32 * self.effort.sqrt().min(1.0)) as usize).next_multiple_of(ABREAST));
         let (rng, half) = (&mut self.seed.of("last heads").rng(), meter.share(0.5));
-        let mut booster =
-            Booster::new(windows, &rows, 4, |_| 0.0, Edges::fine(truths), self.recipe(knob!("frate", 0.15), 20.0));
+        let mut booster = Booster::new(windows, &rows, 4, |_| 0.0, Edges::fine(truths), self.recipe(0.15, 20.0));
         let refine = booster.extend(&mut self.model.heads.refine, refining, rng, half)?;
         let mut booster = Booster::new(windows, &rows, classes, |_| 0.0, Class(truths), self.recipe(0.25, 3.0));
         let name = booster.extend(&mut self.model.heads.name, naming, rng, half)?;

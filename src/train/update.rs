@@ -24,7 +24,7 @@ use crate::{Dataset, Error, Model, Result};
 const EFFORT: f32 = 0.3;
 /// The trees of a head move together, so each is held more firmly than the old data alone would hold it: by this
 /// much for every tree.
-const STIFFNESS: f32 = 0.05;
+const STIFFNESS: f32 = 0.003;
 /// The verifier also learns from boxes that its first block would reject, down to log odds this much lower.
 const LENIENCE: i32 = 2 * ONE;
 
@@ -41,7 +41,7 @@ pub(super) fn run(old: &Parts, dataset: &Dataset, meter: Meter) -> Result<Traine
     }
     // A few corrections count for more than their number, since they were chosen for what the model gets wrong.
     let ratio = dataset.images.len() as f32 / memory.images.max(1) as f32;
-    let weight = ratio.max(ratio.powf(knob!("upow", 0.5)));
+    let weight = ratio.max(ratio.sqrt());
     let mut update = Update { director: &director, seed, weight, model: old.clone(), memory: memory.clone() };
     update.leaves(meter.part("updating leaves", 0.2))?;
     update.heads(meter.part("updating heads", 0.7))?;
@@ -92,7 +92,7 @@ impl Update<'_> {
             ];
             let merged = tree.leaves.iter().zip(tallies).zip(new).map(|((&leaf, &tally), new)| {
                 let mut own = Evidence::recalled(&self.model, leaf, tally, settings);
-                own.absorb(new, knob!("uleaf", 1.0) * self.weight * background[0] / background[1].max(1.0));
+                own.absorb(new, self.weight * background[0] / background[1].max(1.0));
                 own
             });
             evidence.push(merged.collect());
@@ -148,9 +148,9 @@ impl Update<'_> {
         meter: Meter,
     ) -> Result<()> {
         let (firmness, scenes) = (&mut self.memory.firmness[index], examples.scenes as f32);
-        let stiffness = (knob!("stiff", STIFFNESS) * head.trees.len() as f32).max(1.0) * scenes / self.weight;
+        let stiffness = (STIFFNESS * head.trees.len() as f32).max(1.0) * scenes / self.weight;
         let held: Vec<_> = firmness.iter().map(|old| stiffness * old.curvature()).collect();
-        let recipe = Recipe { rate: knob!("urate", 0.5), prior: knob!("uprior", 10.0), ..Recipe::default() };
+        let recipe = Recipe { rate: 0.5, prior: 10.0, ..Recipe::default() };
         let mut booster = Booster::new(&examples.windows, &examples.rows(overlap), head.outputs, |_| 0.0, loss, recipe);
         for (firmness, new) in firmness.iter_mut().zip(booster.refit(head, &held, meter)?) {
             *firmness = Firmness::new((firmness.curvature() + self.weight * new / scenes) / (1.0 + self.weight));

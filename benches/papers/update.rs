@@ -1,0 +1,50 @@
+//! `update` beside training afresh.
+
+use std::path::Path;
+use std::time::Instant;
+
+use houghforest::{Dataset, Model};
+
+use crate::common::{Outcome, few, open};
+use crate::{evaluate, heading, train};
+
+fn timed(work: impl FnOnce() -> Outcome<Model>) -> Outcome<(Model, f32)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed().as_secs_f32()))
+}
+
+/// Prints a row for each way to a model, with its figures on `test` and its boxes on the `new` images that have none.
+fn compare(name: &str, old: &Dataset, new: &Dataset, test: &Dataset) -> Outcome<()> {
+    let before = timed(|| train(old, None, ""))?;
+    let updated = timed(|| Ok(houghforest::update(&before.0, new)?.model))?;
+    let afresh =
+        timed(|| train(&Dataset { images: [&old.images[..], &new.images].concat(), ..old.clone() }, None, ""))?;
+    let mut cells = Vec::new();
+    for (model, seconds) in [before, updated, afresh] {
+        let (figures, on_new) = (evaluate(&model, test)?.scores.overall, evaluate(&model, new)?.results);
+        let alarms = on_new.iter().flat_map(|image| &image.detections).filter(|found| found.score >= 0.1).count();
+        let alarms = if on_new.iter().all(|image| image.labels.is_empty()) {
+            format!(", {alarms} alarms")
+        } else {
+            String::new()
+        };
+        cells.push(format!("{:.3} / {:.3}{alarms}, {seconds:.0} s", figures.ap50, figures.ap));
+    }
+    println!("| {name} | {} |", cells.join(" | "));
+    Ok(())
+}
+
+pub fn run(data: &Path) -> Outcome<()> {
+    heading(&["AP50 / AP", "Before", "Updated", "Afresh on both"]);
+    for set in ["faces", "blood", "chess"] {
+        let mut rest = open(data, set, "train")?;
+        let old = few(&rest, 20);
+        rest.images.retain(|image| !old.images.contains(image));
+        compare(&format!("`{set}`: 20 images, then 60"), &old, &few(&rest, 60), &open(data, set, "test")?)?;
+    }
+    let (faces, mut others) = (open(data, "faces", "train")?, open(data, "voc10", "train")?);
+    let classes = std::mem::replace(&mut others.classes, faces.classes.clone());
+    others.images.retain(|image| image.labels.iter().all(|label| classes[label.class].name != "person"));
+    others.images.iter_mut().for_each(|image| image.labels.clear());
+    compare("`faces`: all, then 60 photos of no people", &faces, &few(&others, 60), &open(data, "faces", "test")?)
+}
