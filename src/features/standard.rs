@@ -48,16 +48,16 @@ pub(super) fn compute_block<S: Simd>(
     let mut raw = [blank; CHANNELS];
     // Recent rows, summed across: the channels by [1 2 1], and after them the magnitude over the whole halo.
     let mut ring = [[blank; CHANNELS + 1]; RING];
-    for line in 0..2 {
-        luma.row(simd, 0, 2 * padded.y - 1 + line as i32, &mut pixels[line].0);
+    for (line, row) in (2 * padded.y - 1..).zip(&mut pixels[..2]) {
+        luma.row(simd, 0, line, &mut row.0);
     }
     for (row, y) in (padded.y..padded.bottom()).enumerate() {
         for line in 2..4 {
             luma.row(simd, 0, 2 * y - 1 + line as i32, &mut pixels[(2 * row + line) % 4].0);
         }
-        for plane in 1..3 {
+        for (plane, raw) in (1..).zip(&mut raw[1..3]) {
             chroma.row(simd, plane, y, &mut colours.0);
-            for (out, &colour) in raw[plane].0[..BLOCK].iter_mut().zip(&colours.0) {
+            for (out, &colour) in raw.0[..BLOCK].iter_mut().zip(&colours.0) {
                 *out = 4 * u16::from(colour);
             }
         }

@@ -200,17 +200,16 @@ impl<'a> Director<'a> {
         let mut placement = Placement { scale: self.pose(rng, zoom), from: [0.0; 2], to: [0.0; 2] };
         let whole = placement.rect(source.bounds());
         let focus = focus.map(|rect| placement.rect(rect));
-        let mut size = [0.0; 2];
-        for axis in 0..2 {
+        let size = [whole.w, whole.h].map(|room| self.side().min(room));
+        for (axis, side) in size.into_iter().enumerate() {
             let span = |rect: Rect| (rect.edges()[axis], rect.edges()[axis + 2]);
             let (near, far) = span(whole);
-            size[axis] = self.side().min(far - near);
             // The focus may be cut a little by the edge.
-            let (least, most) = focus.map(span).map_or((near, far - size[axis]), |(start, end)| {
+            let (least, most) = focus.map(span).map_or((near, far - side), |(start, end)| {
                 let slack = CUT * (end - start);
-                (end - slack - size[axis], start + slack)
+                (end - slack - side, start + slack)
             });
-            placement.to[axis] = -(least + (most - least) * rng.random::<f32>()).min(far - size[axis]).max(near);
+            placement.to[axis] = -(least + (most - least) * rng.random::<f32>()).min(far - side).max(near);
         }
         let mut scene = Scene::new(size);
         scene.draw(scene.bounds(), source, &placement, None);

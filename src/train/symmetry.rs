@@ -72,8 +72,11 @@ fn looks(source: &Source, rect: Rect) -> [Vec<u8>; 3] {
     })
 }
 
-/// An example's class, and the distance and class of its nearest neighbour as it is and in the other pose.
-struct Neighbours(Vec<(usize, [(u32, usize); 2])>);
+/// A distance and a class.
+type Neighbour = (u32, usize);
+
+/// Each example's class, and its nearest neighbour as it is and in the other pose.
+struct Neighbours(Vec<(usize, [Neighbour; 2])>);
 
 impl Neighbours {
     fn find(examples: &[Example], pose: Pose) -> Self {
@@ -99,7 +102,7 @@ impl Neighbours {
     /// Whether some class that was easy to tell gets mistaken once the posed examples are there too.
     fn confuse_classes(&self) -> bool {
         self.0.chunk_by(|a, b| a.0 == b.0).any(|of_class| {
-            let right = |pick: fn(&[(u32, usize); 2]) -> (u32, usize)| {
+            let right = |pick: fn(&[Neighbour; 2]) -> Neighbour| {
                 of_class.iter().filter(|(class, two)| pick(two).1 == *class).count() as f32
             };
             let (before, after) = (right(|two| two[0]), right(|two| two[0].min(two[1])));

@@ -183,3 +183,22 @@ fn names_match_in_either_unicode_form() {
         }
     }
 }
+
+#[test]
+fn attributes_stay_with_their_boxes_and_survive_an_export() {
+    let corners = "<bndbox><xmin>20</xmin><ymin>10</ymin><xmax>80</xmax><ymax>50</ymax></bndbox>";
+    let object = |pose| format!("<object><name>cat</name><pose>{pose}</pose>{corners}</object>");
+    let voc = format!("<annotation>{}{}</annotation>", object("Left"), object("Unspecified"));
+    let cvat = r#"<annotations><image name="a.png"><box label="cat" xtl="20" ytl="10" xbr="80" ybr="50">
+        <attribute name="pose">Left</attribute><attribute name="note"></attribute></box></image></annotations>"#;
+    for text in [&voc[..], cvat] {
+        let folder = Folder::with(&["a.png"]);
+        let dataset = folder.write("a.xml", text).open("a.xml");
+        dataset.export_coco(folder.path("coco.json")).unwrap();
+        for image in [&dataset.images[0], &folder.open("coco.json").images[0]] {
+            let own = &image.attributes[0];
+            assert_eq!((own.rect, &own.name[..], &own.value[..]), (image.labels[0].rect, "pose", "Left"));
+            assert!(image.attributes.iter().all(|other| other == own));
+        }
+    }
+}
