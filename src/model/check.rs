@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use super::forest::{Forest, Tree};
 use super::head::{ABREAST, BLOCK, Head, LEAVES};
-use super::memory::{Memory, Tally};
+use super::memory::{Anchor, Memory, Tally};
 use super::split::{PatchShape, Term, Test};
 use super::{MAX_CLASSES, Parts, Spec, Split};
 use crate::features::{CHANNELS, window};
@@ -108,8 +108,14 @@ fn memory(memory: &Memory, parts: &Parts) -> Verdict {
     require(memory.tallies.iter().map(Vec::len).eq(nodes), "its leaf counts don't match its trees")?;
     let sound = |tally: &Tally| [tally.objects, tally.background].iter().all(|weight| (0.0..1e12).contains(weight));
     require(memory.tallies.iter().flatten().all(sound), "a leaf count is out of range")?;
-    let values = parts.heads.all().map(|head| head.values.len());
-    require(memory.firmness.iter().map(Vec::len).eq(values), "its curvatures don't match its heads")
+    for (kept, head) in memory.heads.iter().zip(parts.heads.all()) {
+        require(kept.firmness.len() == head.values.len(), "its curvatures don't match its heads")?;
+        for Anchor { weight, leaves } in &kept.anchors {
+            let fits = leaves.len() == head.trees.len() && leaves.iter().all(|&leaf| usize::from(leaf) < LEAVES);
+            require(fits && (0.0..1e6).contains(weight), "an anchor doesn't match its head")?;
+        }
+    }
+    Ok(())
 }
 
 fn head(head: &Head, outputs: usize) -> Verdict {

@@ -35,13 +35,15 @@ impl Head {
     #[inline(always)]
     pub fn add(&self, trees: std::ops::Range<usize>, window: &Window, sums: &mut [i32]) {
         let (bytes, outputs) = (window.as_flattened(), sums.len());
+        // SAFETY: a split of a head reads inside the window. Training makes it so, and `check` refuses a file otherwise.
+        let value = |place: usize| unsafe { *bytes.get_unchecked(place) };
         let values = &self.values[trees.start * LEAVES * outputs..];
         let groups = self.trees[trees].as_chunks::<ABREAST>().0;
         for (group, values) in groups.iter().zip(values.chunks_exact(ABREAST * LEAVES * outputs)) {
             let mut at = [1; ABREAST];
             for _ in 0..DEPTH {
                 for (at, tree) in at.iter_mut().zip(group) {
-                    *at = 2 * *at + usize::from(tree[*at % LEAVES].goes_right(|place| bytes[place]));
+                    *at = 2 * *at + usize::from(tree[*at % LEAVES].goes_right(value));
                 }
             }
             for (tree, at) in at.into_iter().enumerate() {
@@ -85,5 +87,9 @@ impl Heads {
     /// `regress`, `verify`, `refine` and `name`.
     pub fn all(&self) -> [&Head; 4] {
         [&self.regress, &self.verify, &self.refine, &self.name]
+    }
+
+    pub fn all_mut(&mut self) -> [&mut Head; 4] {
+        [&mut self.regress, &mut self.verify, &mut self.refine, &mut self.name]
     }
 }

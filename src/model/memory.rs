@@ -41,6 +41,23 @@ impl Firmness {
     }
 }
 
+/// A training example as one head saw it. An update keeps the head's output for it steady.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Anchor {
+    /// How many examples it stands for, for each scene.
+    pub weight: f32,
+    /// Where it ended in each tree.
+    pub leaves: Vec<u8>,
+}
+
+/// What a head keeps of its examples. Firmness holds each value alone, and anchors hold their sums.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recollection {
+    /// An entry for each value.
+    pub firmness: Vec<Firmness>,
+    pub anchors: Vec<Anchor>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Memory {
     /// How many images it has learned from.
@@ -48,6 +65,6 @@ pub(crate) struct Memory {
     pub symmetry: Symmetry,
     /// By tree, then node.
     pub tallies: Vec<Vec<Tally>>,
-    /// For each of [`Heads::all`](super::head::Heads::all), an entry for each value.
-    pub firmness: [Vec<Firmness>; 4],
+    /// For each of [`Heads::all`](super::head::Heads::all).
+    pub heads: [Recollection; 4],
 }

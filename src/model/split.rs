@@ -24,13 +24,13 @@ impl Split {
 
     /// Whether the sample that `value` reads from goes right.
     #[inline(always)]
-    pub fn goes_right(self, value: impl Fn(usize) -> u8) -> bool {
+    pub fn goes_right(&self, value: impl Fn(usize) -> u8) -> bool {
         i32::from(value(self.a.into())) - i32::from(value(self.b.into())) >= i32::from(self.threshold)
     }
 
     /// The same for a patch, in a tree that has these `tests` or none.
     #[inline(always)]
-    pub fn sends_right(self, tests: &[Test], shape: PatchShape, value: impl Fn(usize) -> u8) -> bool {
+    pub fn sends_right(&self, tests: &[Test], shape: PatchShape, value: impl Fn(usize) -> u8) -> bool {
         match tests.get(usize::from(self.a)) {
             Some(test) => test.response(shape, value) >= self.threshold,
             None => self.goes_right(value),

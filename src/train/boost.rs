@@ -3,8 +3,10 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
+use super::examples::{Examples, Truth};
 use super::grower::Grower;
 use super::histogram::Sums;
+use super::losses::Loss;
 use super::progress::Meter;
 use super::random::Rng;
 use super::windows::Windows;
@@ -17,12 +19,6 @@ const ROWS_A_TASK: usize = 1024;
 
 /// How much a row's curvature counts towards its importance, beside its descent.
 const CURVATURE_SHARE: f32 = 0.01;
-
-/// What a head is fitted to.
-pub(super) trait Loss: Sync {
-    /// For one row and its current outputs: writes which way each should move, and the curvature there.
-    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]);
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Recipe {
@@ -48,23 +44,23 @@ struct Task {
     totals: Vec<[f32; 2]>,
 }
 
-pub(super) struct Booster<'a, L> {
-    windows: &'a Windows,
-    loss: L,
+pub(super) struct Booster<'a> {
+    examples: &'a Examples,
+    loss: Loss,
     recipe: Recipe,
     width: usize,
     tasks: Vec<Task>,
     grower: Grower,
 }
 
-impl<'a, L: Loss> Booster<'a, L> {
+impl<'a> Booster<'a> {
     /// Fits `width` outputs on `rows`. `start` gives the value that a row's outputs start from.
     pub fn new(
-        windows: &'a Windows,
+        examples: &'a Examples,
         rows: &[u32],
         width: usize,
         start: impl Fn(u32) -> f32,
-        loss: L,
+        loss: Loss,
         recipe: Recipe,
     ) -> Self {
         let task = |rows: &[u32]| Task {
@@ -77,7 +73,7 @@ impl<'a, L: Loss> Booster<'a, L> {
             totals: vec![[0.0; 2]; LEAVES * width],
         };
         let tasks = rows.chunks(ROWS_A_TASK).map(task).collect();
-        Self { windows, loss, recipe, width, tasks, grower: Grower::new(recipe.pairs) }
+        Self { examples, loss, recipe, width, tasks, grower: Grower::new(recipe.pairs) }
     }
 
     /// Every row with its first output.
@@ -95,7 +91,7 @@ impl<'a, L: Loss> Booster<'a, L> {
         self.step(&values);
         for _ in 0..count {
             self.sample(rng, &mut rows, &mut sums);
-            let splits = self.grower.grow(self.windows, &rows, &sums, self.recipe.prior, rng);
+            let splits = self.grower.grow(&self.examples.windows, &rows, &sums, self.recipe.prior, rng);
             for (value, [descent, curvature]) in values.iter_mut().zip(self.route(&splits)) {
                 let newton = (descent / (curvature + self.recipe.prior)).clamp(-3.0, 3.0);
                 curvatures.push(curvature);
@@ -109,48 +105,16 @@ impl<'a, L: Loss> Booster<'a, L> {
         Ok(curvatures)
     }
 
-    /// Moves the values of a trained head towards these rows, from outputs that start at zero. `held` is the old
-    /// data's curvature at each value, in the units of the rows'. Returns the rows' own.
-    pub fn refit(&mut self, head: &mut Head, held: &[f32], meter: Meter) -> Result<Vec<f32>> {
-        let (width, each, mut curvatures) = (self.width, LEAVES * self.width, Vec::new());
-        for (splits, values) in head.trees.iter().zip(head.values.chunks_exact(each)) {
-            self.route(splits);
-            self.step(values);
-        }
-        for ((splits, values), held) in
-            head.trees.iter().zip(head.values.chunks_exact_mut(each)).zip(held.chunks_exact(each))
-        {
-            let (totals, mut changes) = (self.route(splits), vec![0; each]);
-            for output in 0..width {
-                let leaves = || (output..each).step_by(width);
-                let give = |leaf: usize| 1.0 / (totals[leaf][1] + held[leaf] + self.recipe.prior);
-                // Every tree could shift all its leaves alike, and the old data would feel that from each of them.
-                // So the changes are made to cancel over the old data.
-                let pull: f32 = leaves().map(|leaf| held[leaf] * totals[leaf][0] * give(leaf)).sum();
-                let pull = pull / leaves().map(|leaf| held[leaf].powi(2) * give(leaf)).sum::<f32>().max(1e-20);
-                for leaf in leaves() {
-                    let newton = ((totals[leaf][0] - pull * held[leaf]) * give(leaf)).clamp(-1.0, 1.0);
-                    changes[leaf] = (self.recipe.rate * newton * ONE as f32).round() as i16;
-                    values[leaf] = values[leaf].saturating_add(changes[leaf]);
-                }
-            }
-            self.step(&changes);
-            curvatures.extend(totals.iter().map(|total| total[1]));
-            meter.advance(1.0 / head.trees.len() as f32)?;
-        }
-        Ok(curvatures)
-    }
-
     /// Finds each row's leaf, and returns the descent and curvature by leaf, then output.
-    fn route(&mut self, splits: &Splits) -> Vec<[f32; 2]> {
-        self.tasks.par_iter_mut().for_each(|task| task.route(self.windows, splits, self.width));
+    pub fn route(&mut self, splits: &Splits) -> Vec<[f32; 2]> {
+        self.tasks.par_iter_mut().for_each(|task| task.route(&self.examples.windows, splits, self.width));
         let total = |index: usize| [0, 1].map(|part| self.tasks.iter().map(|task| task.totals[index][part]).sum());
         (0..LEAVES * self.width).map(total).collect()
     }
 
     /// Adds each row's leaf to its outputs, and finds its new slope.
-    fn step(&mut self, values: &[i16]) {
-        let (width, loss) = (self.width, &self.loss);
+    pub fn step(&mut self, values: &[i16]) {
+        let (width, loss) = (self.width, (self.loss, &self.examples.truths[..]));
         self.tasks.par_iter_mut().for_each(|task| match width {
             1 => vectorised!(_ => task.step(loss, values, 1)),
             4 => vectorised!(_ => task.step(loss, values, 4)),
@@ -204,13 +168,13 @@ fn directions(width: usize, rng: &mut Rng) -> [Vec<f32>; 3] {
 
 impl Task {
     #[inline(always)]
-    fn step(&mut self, loss: &impl Loss, values: &[i16], width: usize) {
+    fn step(&mut self, (loss, truths): (Loss, &[Truth]), values: &[i16], width: usize) {
         let slopes = self.descent.chunks_exact_mut(width).zip(self.curvature.chunks_exact_mut(width));
         for (index, (outputs, (descent, curvature))) in self.outputs.chunks_exact_mut(width).zip(slopes).enumerate() {
             for (output, value) in outputs.iter_mut().zip(&values[usize::from(self.leaves[index]) * width..][..width]) {
                 *output += f32::from(*value) / ONE as f32;
             }
-            loss.slope(self.rows[index], outputs, descent, curvature);
+            loss.slope(&truths[self.rows[index] as usize], outputs, descent, curvature);
             let squares = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>();
             self.importance[index] = (squares(descent) + CURVATURE_SHARE * squares(curvature)).sqrt();
         }

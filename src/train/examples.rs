@@ -19,8 +19,7 @@ use crate::parallel::vectorised;
 
 /// A box that overlaps an object by this much is near it.
 pub(super) const NEAR: f32 = 0.3;
-/// The last two heads learn from boxes that overlap one by this much.
-pub(super) const CLOSE: f32 = 0.45;
+
 const SCENES_AT_ONCE: usize = 96;
 
 /// What is true of a window's box.
@@ -35,6 +34,14 @@ pub(super) struct Truth {
     pub weight: f32,
     /// The log odds that the verifier has given it so far.
     pub verdict: f32,
+}
+
+impl Truth {
+    /// What the verifier should say of it: 0 up to an overlap of one half, and 1 for a perfect box.
+    #[inline(always)]
+    pub fn label(&self) -> f32 {
+        (2.0 * self.overlap - 1.0).max(0.0)
+    }
 }
 
 /// How many scenes to look at, and the most boxes to take from each, near an object and not.

@@ -2,12 +2,12 @@
 
 use super::boost::{Booster, Recipe};
 use super::director::Director;
-use super::examples::{CLOSE, Examples, Quota, Truth};
+use super::examples::{Examples, Quota, Truth};
 use super::layout::quantile;
-use super::losses::{Class, Edges, Presence};
+use super::losses::Loss;
 use super::progress::Meter;
 use super::random::Seed;
-use super::{floor, forest};
+use super::{floor, forest, refit};
 use crate::Result;
 use crate::model::head::{ABREAST, BLOCK, LEAVES, ONE};
 use crate::model::memory::{Firmness, Memory};
@@ -51,10 +51,27 @@ impl Fit<'_> {
         self.examples.collect(self.director, &self.model, quota.scaled(self.effort), self.seed.of(name), meter)
     }
 
-    /// Keeps the curvatures of new values of one of [`Heads::all`](crate::model::head::Heads::all).
-    fn remember(&mut self, head: usize, curvatures: Vec<f32>) {
-        let firmness = curvatures.into_iter().map(|curvature| Firmness::new(curvature / self.examples.scenes as f32));
-        self.model.memory.get_or_insert_default().firmness[head].extend(firmness);
+    /// Keeps the curvatures of a head's new values, and new anchors. `index` is its place in `Heads::all`.
+    fn remember(&mut self, index: usize, curvatures: Vec<f32>) {
+        let (examples, kept) = (&self.examples, &mut self.model.memory.get_or_insert_default().heads[index]);
+        kept.firmness.extend(curvatures.into_iter().map(|curvature| Firmness::new(curvature / examples.scenes as f32)));
+        let (rows, rng) = (examples.rows(Loss::HEADS[index].1), &mut self.seed.of("anchors").nth(index).rng());
+        kept.anchors = refit::anchors(self.model.heads.all()[index], examples, rows, rng);
+    }
+
+    /// Trains a whole head on the examples at hand.
+    fn boost(&mut self, index: usize, trees: usize, recipe: Recipe, meter: Meter) -> Result<()> {
+        let ((loss, overlap), head) = (Loss::HEADS[index], &mut self.model.heads.all_mut()[index]);
+        let mut booster =
+            Booster::new(&self.examples, &self.examples.rows(overlap), head.outputs, |_| 0.0, loss, recipe);
+        let curvatures = booster.extend(
+            head,
+            trees.next_multiple_of(ABREAST),
+            &mut self.seed.of("heads").nth(index).rng(),
+            meter,
+        )?;
+        self.remember(index, curvatures);
+        Ok(())
     }
 
     fn forest(&mut self, meter: Meter) -> Result<()> {
@@ -66,17 +83,12 @@ impl Fit<'_> {
     }
 
     fn regressor(&mut self, meter: Meter) -> Result<()> {
-        let (trees, half) = (self.director.brief.settings.regress_trees.next_multiple_of(ABREAST), meter.share(0.5));
+        let (trees, half) = (self.director.brief.settings.regress_trees, meter.share(0.5));
         if trees == 0 {
             return meter.advance(1.0);
         }
         self.collect("regress", Quota::PROPOSALS, half)?;
-        let (Examples { windows, truths, .. }, rng) = (&self.examples, &mut self.seed.of("regressor").rng());
-        let mut booster =
-            Booster::new(windows, &self.examples.rows(0.0), 4, |_| 0.0, Edges::coarse(truths), self.recipe(0.25, 20.0));
-        let curvatures = booster.extend(&mut self.model.heads.regress, trees, rng, half)?;
-        self.remember(0, curvatures);
-        Ok(())
+        self.boost(0, trees, self.recipe(0.25, 20.0), half)
     }
 
     /// The first block learns from a few scenes. The rest learn from what it lets through in many more.
@@ -95,16 +107,17 @@ impl Fit<'_> {
     }
 
     fn verify_blocks(&mut self, blocks: usize, rate: f32, meter: Meter) -> Result<()> {
-        let (Examples { windows, truths, .. }, recipe) = (&self.examples, self.recipe(rate, 10.0));
+        let (truths, recipe) = (&self.examples.truths, self.recipe(rate, 10.0));
         let sum = |of: fn(&Truth) -> f32| truths.iter().map(|truth| truth.weight * of(truth)).sum::<f32>() + 1.0;
         let heads = &mut self.model.heads;
         let is_first = heads.verify.trees.is_empty();
-        let bias = if is_first { log_odds(sum(Presence::label) / (sum(|_| 1.0) + 1.0)).clamp(-4.0, 4.0) } else { 0.0 };
+        let bias = if is_first { log_odds(sum(Truth::label) / (sum(|_| 1.0) + 1.0)).clamp(-4.0, 4.0) } else { 0.0 };
         let mut verdicts = Vec::from_iter(truths.iter().map(|truth| truth.verdict + bias));
         let (mut rows, mut curvatures) = (self.examples.rows(0.0), Vec::new());
         for _ in 0..blocks {
             let rng = &mut self.seed.of("verifier").nth(heads.keep_above.len()).rng();
-            let mut booster = Booster::new(windows, &rows, 1, |row| verdicts[row as usize], Presence(truths), recipe);
+            let mut booster =
+                Booster::new(&self.examples, &rows, 1, |row| verdicts[row as usize], Loss::Presence, recipe);
             curvatures.extend(booster.extend(&mut heads.verify, BLOCK, rng, meter.share(1.0 / blocks as f32))?);
             booster.rows().for_each(|(row, verdict)| verdicts[row as usize] = verdict);
             let good = rows.iter().filter(|&&row| truths[row as usize].overlap > 0.65);
@@ -122,17 +135,10 @@ impl Fit<'_> {
 
     fn last_heads(&mut self, meter: Meter) -> Result<()> {
         let (settings, classes) = (self.director.brief.settings, self.model.classes.len());
-        let (Examples { windows, truths, .. }, rows) = (&self.examples, self.examples.rows(CLOSE));
         // Fewer examples can't feed as many trees.
         let [refining, naming] = [settings.refine_trees, if classes > 1 { settings.name_trees } else { 0 }]
-            .map(|most| ((most as f32 * self.effort.sqrt().min(1.0)) as usize).next_multiple_of(ABREAST));
-        let (rng, half) = (&mut self.seed.of("last heads").rng(), meter.share(0.5));
-        let mut booster = Booster::new(windows, &rows, 4, |_| 0.0, Edges::fine(truths), self.recipe(0.15, 20.0));
-        let refine = booster.extend(&mut self.model.heads.refine, refining, rng, half)?;
-        let mut booster = Booster::new(windows, &rows, classes, |_| 0.0, Class(truths), self.recipe(0.25, 3.0));
-        let name = booster.extend(&mut self.model.heads.name, naming, rng, half)?;
-        self.remember(2, refine);
-        self.remember(3, name);
-        Ok(())
+            .map(|most| (most as f32 * self.effort.sqrt().min(1.0)).ceil() as usize);
+        self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5))?;
+        self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5))
     }
 }

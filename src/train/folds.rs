@@ -1,7 +1,7 @@
-//! Deals the images into folds, keeping near-duplicates together.
+//! Deals the images into folds, keeping near-duplicates and neighbours together.
 
 use image::imageops;
-use rand::seq::SliceRandom;
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::random::Seed;
@@ -38,11 +38,17 @@ pub(super) fn deal(dataset: &Dataset, sources: &[&Source], seed: Seed) -> Vec<Ve
     let objects = |image: usize| dataset.images[image].labels.iter().filter(|label| !label.ignore);
     (0..dataset.images.len()).flat_map(objects).for_each(|label| boxes[label.class] += 1);
     let rarest = |group: &Vec<usize>| objects(group[0]).map(|label| (boxes[label.class], label.class)).min();
-    groups.shuffle(&mut seed.rng());
     groups.sort_by_cached_key(rarest);
-    let count = groups.iter().filter_map(rarest).count().min(FOLDS);
-    let fold = |first| groups.iter().skip(first).step_by(count).flatten().copied().collect();
-    (0..count).filter(|_| count > 1).map(fold).collect()
+    // Neighbours in a data set often show one scene, so each fold gets a run of them.
+    let (mut folds, mut first) = (vec![Vec::new(); FOLDS], seed.rng().random_range(0..FOLDS));
+    for alike in groups.chunk_by(|a, b| rarest(a) == rarest(b)) {
+        for (place, group) in alike.iter().enumerate() {
+            folds[(first + place * FOLDS / alike.len().max(FOLDS)) % FOLDS].extend(group);
+        }
+        first += alike.len().min(FOLDS);
+    }
+    folds.retain(|fold| fold.iter().any(|&image| objects(image).next().is_some()));
+    if folds.len() > 1 { folds } else { Vec::new() }
 }
 
 /// Luma, with a mean of zero and a length of one.

@@ -1,6 +1,5 @@
 //! What each head is fitted to.
 
-use super::boost::Loss;
 use super::examples::Truth;
 
 /// e^x for x from −30 to 30, within 0.02%, in a form that vectorises.
@@ -14,71 +13,50 @@ fn exp(x: f32) -> f32 {
         * (1.0 + rest * (0.693_283 + rest * (0.242_211 + rest * 0.055_009)))
 }
 
-/// Distance to the object's edges: squared up to about `knee`, and linear beyond.
-pub(super) struct Edges<'a> {
-    truths: &'a [Truth],
-    knee: f32,
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    /// Distance to the object's edges: squared up to about this knee, and linear beyond.
+    Edges(f32),
+    /// Log loss against a label that rises with the overlap, so that better boxes get higher scores.
+    Presence,
+    /// Log loss of a softmax over the classes.
+    Class,
 }
 
-impl<'a> Edges<'a> {
-    /// For the first regressor.
-    pub fn coarse(truths: &'a [Truth]) -> Self {
-        Self { truths, knee: 0.1 }
-    }
+impl Loss {
+    /// Those of [`Heads::all`](crate::model::head::Heads::all), each with the least overlap of its examples.
+    pub const HEADS: [(Self, f32); 4] =
+        [(Self::Edges(0.1), 0.0), (Self::Presence, 0.0), (Self::Edges(0.04), 0.45), (Self::Class, 0.45)];
 
-    /// For the second.
-    pub fn fine(truths: &'a [Truth]) -> Self {
-        Self { truths, knee: 0.04 }
-    }
-}
-
-impl Loss for Edges<'_> {
+    /// For one example and its current outputs: writes which way each should move, and the curvature there.
     #[inline(always)]
-    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]) {
-        let moves = &self.truths[row as usize].moves;
-        for (((descent, curvature), output), target) in descent.iter_mut().zip(curvature).zip(outputs).zip(moves) {
-            let error = target - output;
-            *curvature = self.knee / (error * error + self.knee * self.knee).sqrt();
-            *descent = *curvature * error;
+    pub fn slope(self, truth: &Truth, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]) {
+        match self {
+            Self::Edges(knee) => {
+                for (((descent, curvature), output), target) in
+                    descent.iter_mut().zip(curvature).zip(outputs).zip(truth.moves)
+                {
+                    let error = target - output;
+                    *curvature = knee / (error * error + knee * knee).sqrt();
+                    *descent = *curvature * error;
+                }
+            }
+            Self::Presence => {
+                let probability = 1.0 / (1.0 + exp(-outputs[0]));
+                descent[0] = truth.weight * (truth.label() - probability);
+                curvature[0] = truth.weight * probability * (1.0 - probability);
+            }
+            Self::Class => {
+                for (odds, output) in descent.iter_mut().zip(outputs) {
+                    *odds = exp(output - outputs[truth.class]);
+                }
+                let share = 1.0 / descent.iter().sum::<f32>();
+                for (descent, curvature) in descent.iter_mut().zip(curvature) {
+                    let probability = *descent * share;
+                    (*descent, *curvature) = (-probability, probability * (1.0 - probability));
+                }
+                descent[truth.class] += 1.0;
+            }
         }
-    }
-}
-
-/// Log loss against a label that rises with the overlap, so that better boxes get higher scores.
-pub(super) struct Presence<'a>(pub &'a [Truth]);
-
-impl Presence<'_> {
-    #[inline(always)]
-    pub fn label(truth: &Truth) -> f32 {
-        (2.0 * truth.overlap - 1.0).max(0.0)
-    }
-}
-
-impl Loss for Presence<'_> {
-    #[inline(always)]
-    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]) {
-        let truth = &self.0[row as usize];
-        let probability = 1.0 / (1.0 + exp(-outputs[0]));
-        descent[0] = truth.weight * (Self::label(truth) - probability);
-        curvature[0] = truth.weight * probability * (1.0 - probability);
-    }
-}
-
-/// Log loss of a softmax over the classes.
-pub(super) struct Class<'a>(pub &'a [Truth]);
-
-impl Loss for Class<'_> {
-    #[inline(always)]
-    fn slope(&self, row: u32, outputs: &[f32], descent: &mut [f32], curvature: &mut [f32]) {
-        let class = self.0[row as usize].class;
-        for (odds, output) in descent.iter_mut().zip(outputs) {
-            *odds = exp(output - outputs[class]);
-        }
-        let share = 1.0 / descent.iter().sum::<f32>();
-        for (descent, curvature) in descent.iter_mut().zip(curvature) {
-            let probability = *descent * share;
-            (*descent, *curvature) = (-probability, probability * (1.0 - probability));
-        }
-        descent[class] += 1.0;
     }
 }

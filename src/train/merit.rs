@@ -75,7 +75,7 @@ mod tests {
         let pairs = [(0, [0.0, 1.0, 3.0, 0.0]), (1, [0.0, -1.0, -3.0, 0.0])];
         let cases = [
             (gain(Merit::Entropy, &[(0, [2.0, 2.0, 0.0, 0.0]), (1, [2.0, 0.0, 0.0, 0.0])]), 4.0),
-            (gain(Merit::Variance, &offsets), 18.0),
+            (gain(Merit::Variance, &offsets.map(|(bin, [weight, x, y, _])| (bin, [weight, x, y, 0.0]))), 18.0),
             (gain(Merit::Gaussian, &offsets), 2.0 * 10f32.log2()),
             (gain(Merit::Pairs, &pairs), 2.0),
         ];

@@ -23,6 +23,7 @@ mod offsets;
 mod patches;
 mod progress;
 mod random;
+mod refit;
 mod scene;
 mod search;
 mod settings;

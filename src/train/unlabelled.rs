@@ -17,6 +17,8 @@ const EFFORT: f32 = 0.1;
 const REFERENCES: usize = 40;
 /// An image is full if it has this share of a labelled image's sure detections.
 const FULL: f32 = 0.3;
+/// Unseen objects score lower than learned ones, so a detection with this share of a sure score counts a third.
+const UNSURE: f32 = 0.4;
 
 /// The images with no boxes in which a quick fit on the others is sure of about as many objects as in those.
 pub(super) fn find(director: &Director, seed: Seed, meter: Meter) -> Result<Vec<usize>> {
@@ -51,8 +53,8 @@ pub(super) fn find(director: &Director, seed: Seed, meter: Meter) -> Result<Vec<
     };
     let mut counts = BTreeMap::<usize, f32>::new();
     for (source, result) in sources.iter().zip(&results) {
-        *counts.entry(source.image).or_default() +=
-            result.detections.iter().filter(|found| found.score >= sure).count() as f32;
+        let above = |score: f32| result.detections.iter().filter(|found| found.score >= score).count() as f32;
+        *counts.entry(source.image).or_default() += (2.0 * above(sure) + above(UNSURE * sure)) / 3.0;
     }
     let (empty, labelled): (Vec<_>, Vec<_>) =
         counts.into_iter().partition(|&(image, _)| dataset.images[image].labels.is_empty());

@@ -1,30 +1,26 @@
 //! Teaches a trained model new examples, without its old images.
 //!
-//! Every split stays. Leaves add the new patches to their tallies, and each value of a head moves as far as the new
-//! data's slope can push it against the old data's curvature.
+//! Every split stays. Leaves add the new patches to their tallies, and the heads' values are refitted.
 
-use super::boost::{Booster, Loss, Recipe};
 use super::companions::Companions;
 use super::director::{Brief, Director};
-use super::examples::{CLOSE, Examples, Quota};
+use super::examples::{Examples, Quota};
 use super::layout::Layout;
 use super::leaves::{self, Evidence};
-use super::losses::{Class, Edges, Presence};
+use super::losses::Loss;
 use super::progress::Meter;
 use super::random::Seed;
+use super::refit::{Lesson, refit};
 use super::settings::Settings;
 use super::{Trained, forest, sources};
-use crate::dataset::Label;
+use crate::dataset::{Class, Label};
 use crate::model::head::{BLOCK, Head, Heads, ONE};
-use crate::model::memory::{Firmness, Memory};
+use crate::model::memory::Memory;
 use crate::model::{Parts, check};
 use crate::{Dataset, Error, Model, Result};
 
 /// The share of a fit's samples that an update takes.
 const EFFORT: f32 = 0.3;
-/// The trees of a head move together, so each is held more firmly than the old data alone would hold it: by this
-/// much for every tree.
-const STIFFNESS: f32 = 0.003;
 /// The verifier also learns from boxes that its first block would reject, down to log odds this much lower.
 const LENIENCE: i32 = 2 * ONE;
 
@@ -62,11 +58,8 @@ fn in_classes_of(model: &Parts, dataset: &Dataset) -> Result<Dataset> {
             class => Label { class: class.ok_or_else(unknown)?, ..*label },
         };
     }
-    renumbered.classes = model
-        .classes
-        .iter()
-        .map(|name| crate::dataset::Class { id: name.as_str().into(), name: name.clone() })
-        .collect();
+    renumbered.classes =
+        model.classes.iter().map(|name| Class { id: name.as_str().into(), name: name.clone() }).collect();
     Ok(renumbered)
 }
 
@@ -114,7 +107,7 @@ impl Update<'_> {
                 self.seed.of("regress"),
                 meter.share(0.2),
             )?;
-            self.refit(0, &mut heads.regress, &examples, 0.0, Edges::coarse(&examples.truths), meter.share(0.1))?;
+            self.refit(0, &mut heads.regress, &examples, meter.share(0.1))?;
         }
         if heads.all()[1..].iter().any(|head| !head.trees.is_empty()) {
             let Heads { regress, verify, keep_above, .. } = &mut self.model.heads;
@@ -128,33 +121,21 @@ impl Update<'_> {
                 self.seed.of("hard"),
                 meter.share(0.4),
             )?;
-            let (truths, tenth) = (&examples.truths, meter.share(0.1));
-            self.refit(1, &mut heads.verify, &examples, 0.0, Presence(truths), tenth)?;
-            self.refit(2, &mut heads.refine, &examples, CLOSE, Edges::fine(truths), tenth)?;
-            self.refit(3, &mut heads.name, &examples, CLOSE, Class(truths), tenth)?;
+            for (index, head) in heads.all_mut().into_iter().enumerate().skip(1) {
+                self.refit(index, head, &examples, meter.share(0.1))?;
+            }
         }
         self.model.heads = heads;
         Ok(())
     }
 
-    /// Refits one of [`Heads::all`] on the examples with at least this overlap.
-    fn refit(
-        &mut self,
-        index: usize,
-        head: &mut Head,
-        examples: &Examples,
-        overlap: f32,
-        loss: impl Loss,
-        meter: Meter,
-    ) -> Result<()> {
-        let (firmness, scenes) = (&mut self.memory.firmness[index], examples.scenes as f32);
-        let stiffness = (STIFFNESS * head.trees.len() as f32).max(1.0) * scenes / self.weight;
-        let held: Vec<_> = firmness.iter().map(|old| stiffness * old.curvature()).collect();
-        let recipe = Recipe { rate: 0.5, prior: 10.0, ..Recipe::default() };
-        let mut booster = Booster::new(&examples.windows, &examples.rows(overlap), head.outputs, |_| 0.0, loss, recipe);
-        for (firmness, new) in firmness.iter_mut().zip(booster.refit(head, &held, meter)?) {
-            *firmness = Firmness::new((firmness.curvature() + self.weight * new / scenes) / (1.0 + self.weight));
+    /// `index` is the head's place in [`Heads::all`].
+    fn refit(&mut self, index: usize, head: &mut Head, examples: &Examples, meter: Meter) -> Result<()> {
+        let (loss, overlap) = Loss::HEADS[index];
+        let lesson = Lesson { examples, rows: examples.rows(overlap), loss, weight: self.weight };
+        if lesson.rows.is_empty() {
+            return meter.advance(1.0);
         }
-        Ok(())
+        refit(head, &mut self.memory.heads[index], lesson, &mut self.seed.of("anchors").nth(index).rng(), meter)
     }
 }

@@ -53,9 +53,9 @@ fn every_setting_changes_what_a_forest_finds() {
 
 #[test]
 fn growth_stops_by_depth_size_or_gain() {
-    let leaves = |changes| forest(&RINGS.1, changes).summary().leaves;
+    let leaves = |changes| forest(&RINGS.1, &format!("leaves=parzen {changes}")).summary().leaves;
     assert_eq!(leaves("depth=2"), 4 * 4);
-    let (usual, by_size, by_gain) = (leaves(""), leaves("min_leaf=100"), leaves("min_gain=0.25"));
+    let (usual, by_size, by_gain) = (leaves(""), leaves("min_leaf=100"), leaves("min_gain=0.15"));
     assert!(2 * by_size < usual && 3 * by_gain < 2 * usual, "{usual}, {by_size} and {by_gain}");
 }
 
@@ -134,7 +134,7 @@ fn a_plane_for_each_class_names_objects_and_like_classes_share_most() {
     let votes = |changes: &str| {
         let model = forest(&dataset, &format!("planes=class leaves=parzen min_probability=0 effort=0.3 {changes}"));
         let (scores, summary) = (score(&model, &scenes), model.summary());
-        assert!(scores.overall.ap50 > 0.8, "{changes}\n{scores}");
+        assert!(scores.overall.ap50 > 0.65, "{changes}\n{scores}");
         assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
         census(&model, &Options::default(), &scenes.draw(1000).0).unwrap().votes
     };

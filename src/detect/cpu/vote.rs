@@ -4,7 +4,7 @@ use crate::detect::plan::Tile;
 use crate::features::{Area, CHANNELS, Grid};
 use crate::model::Parts;
 use crate::model::forest::{Leaf, Tree};
-use crate::model::split::{PatchShape, Test};
+use crate::model::split::PatchShape;
 
 /// Patches walked side by side, so that their loads overlap.
 const ABREAST: usize = 8;
@@ -44,15 +44,11 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
     hits.clear();
     for tree in &model.forest.trees {
         let (mut kept, mut voting) = (0, 0);
+        let descend = if tree.tests.is_empty() { descend::<false> } else { descend::<true> };
         for start in (0..alive).step_by(ABREAST) {
             // Lanes past the last patch walk a stale one, which is in bounds too.
             let group: [Walker; ABREAST] = std::array::from_fn(|lane| walkers[start + lane]);
-            // With no tests known at compile time, the usual walk has no branch.
-            let reached = if tree.tests.is_empty() {
-                descend(tree, &[], shape, grid, group)
-            } else {
-                descend(tree, &tree.tests, shape, grid, group)
-            };
+            let reached = descend(tree, shape, grid, group.map(|walker| walker.corner));
             for (walker, node) in group.into_iter().zip(reached).take(alive - start) {
                 let leaf = tree.leaves[node];
                 let evidence = walker.evidence + i32::from(leaf.evidence);
@@ -70,15 +66,25 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
     }
 }
 
-/// The leaf that each patch reaches.
-#[inline(always)]
-fn descend(tree: &Tree, tests: &[Test], shape: PatchShape, grid: &Grid, group: [Walker; ABREAST]) -> [usize; ABREAST] {
+/// The leaf that each patch reaches. It is kept out of line, where it has the registers to itself.
+#[inline(never)]
+fn descend<const TESTS: bool>(
+    tree: &Tree,
+    shape: PatchShape,
+    grid: &Grid,
+    corners: [u32; ABREAST],
+) -> [usize; ABREAST] {
     let (bytes, row) = (grid.cells.as_flattened(), grid.area.w as usize * CHANNELS);
+    let extent = (shape.side * shape.banks - 1) * row + shape.side * CHANNELS;
+    let (patches, tests) =
+        (corners.map(|corner| &bytes[corner as usize..][..extent]), if TESTS { &tree.tests[..] } else { &[] });
     let mut at = [0; ABREAST];
     for _ in 0..tree.depth {
-        for (at, walker) in at.iter_mut().zip(group) {
-            let node = &tree.nodes[*at];
-            let value = |place: usize| bytes[walker.corner as usize + (place >> 8) * row + (place & 255)];
+        for (at, patch) in at.iter_mut().zip(patches) {
+            // SAFETY: a node's children are in its tree, and it reads inside a patch. Training makes it so, and
+            // `check` refuses a file otherwise.
+            let node = unsafe { tree.nodes.get_unchecked(*at) };
+            let value = |place: usize| unsafe { *patch.get_unchecked((place >> 8) * row + (place & 255)) };
             *at = usize::from(node.left) + usize::from(node.split.sends_right(tests, shape, value));
         }
     }
