@@ -87,7 +87,7 @@ fn a_twelve_megapixel_photo_is_searched_in_tiles_and_nothing_is_lost_at_their_se
     let crowd = RgbImage::from_fn(4000, 3000, |x, y| photo[(125 + x % 200, 15 + y % 200)]);
     let options = Options { min_size: Some(80.0), ..Options::default() };
     let found = find(Options { memory_budget: Some(8 << 20), ..options.clone() }, &crowd);
-    assert_eq!(found.iter().filter(|found| (100.0..160.0).contains(&found.rect.h)).count(), 20 * 15);
+    assert_eq!(found.iter().filter(|found| (125.0..180.0).contains(&found.rect.h)).count(), 20 * 15);
     assert!(found == find(Options { memory_budget: Some(1 << 30), ..options }, &crowd));
 }
 

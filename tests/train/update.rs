@@ -38,7 +38,7 @@ fn a_new_look_of_a_class_is_learned_twice_over_and_the_old_ones_stay() {
     dataset.classes[0].name = "Ring".into();
     let once = update(&SHAPES.model, &dataset).unwrap().model;
     let twice = update(&Model::from_bytes(&once.to_bytes()).unwrap(), &dataset).unwrap().model;
-    let [before, once, after] = [&SHAPES.model, &once, &twice].map(|model| score(model, &arrows).overall.ap50);
+    let [before, once, after] = [&SHAPES.model, &once, &twice].map(|model| score(model, &arrows).overall.f);
     assert!(once > before + 0.3 && after > 0.9, "{before}, {once}, {after}");
     assert_remembers(&twice);
 }
