@@ -1,6 +1,6 @@
 //! Reproduces the papers' tables and figures, and measures every method, for `docs/papers.md`.
 //!
-//! `cargo bench --bench papers -- DATA [presets|weights|classes|methods|update]...`
+//! `cargo bench --bench papers -- DATA [presets|weights|classes|methods|angles|update]...`
 //!
 //! Tables go to standard output, and figures to `docs/figures`.
 
@@ -67,11 +67,12 @@ fn presets(data: &Path) -> Outcome<()> {
 
 fn main() -> Outcome<()> {
     type Part = fn(&Path) -> Outcome<()>;
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("presets", presets),
         ("weights", weights::run),
         ("classes", classes::run),
         ("methods", methods::run),
+        ("angles", methods::angles),
         ("update", update::run),
     ];
     let arguments: Vec<_> = common::arguments().collect();
@@ -80,7 +81,7 @@ fn main() -> Outcome<()> {
             let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
             parts.iter().filter(|part| is_wanted(part.0)).try_for_each(|(_, run)| run(Path::new(data)))?;
         }
-        _ => println!("usage: cargo bench --bench papers -- DATA [presets|weights|classes|methods|update]..."),
+        _ => println!("usage: cargo bench --bench papers -- DATA [presets|weights|classes|methods|angles|update]..."),
     }
     Ok(())
 }

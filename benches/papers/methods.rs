@@ -17,12 +17,17 @@ const METHODS: &str = "seed=0, seed=1, seed=2, channels=gall, split=pixel, split
     select=greedy, select=joint, augment=false";
 const EFFORT: &str = "effort=0.5";
 
-pub fn run(data: &Path) -> Outcome<()> {
+/// Three images in four to learn from, and the rest.
+fn split(data: &Path) -> Outcome<[Dataset; 2]> {
     let all = open(data, "faces", "train")?;
-    let [learned, held] = [false, true].map(|held| {
+    Ok([false, true].map(|held| {
         let images = all.images.iter().enumerate().filter(|(index, _)| (index % 4 == 3) == held);
         Dataset { images: images.map(|(_, image)| image.clone()).collect(), ..all.clone() }
-    });
+    }))
+}
+
+pub fn run(data: &Path) -> Outcome<()> {
+    let [learned, held] = split(data)?;
     heading(&["Change", "Votes alone, AP50", "With heads, AP50 / AP", "Votes for an image"]);
     for method in METHODS.split(", ") {
         let mut learned = learned.clone();
@@ -38,14 +43,16 @@ pub fn run(data: &Path) -> Outcome<()> {
         let votes = mean_work(&forest, &held, |work| work.votes)?;
         println!("| `{method}` | {:.3} | {:.3} / {:.3} | {votes} |", alone.ap50, with.ap50, with.ap);
     }
-    angles(&learned, &few(&held, 100))
+    Ok(())
 }
 
 /// Turns each image by quarters, and looks at its best box.
-fn angles(learned: &Dataset, held: &Dataset) -> Outcome<()> {
+pub fn angles(data: &Path) -> Outcome<()> {
+    let [learned, held] = split(data)?;
+    let held = few(&held, 100);
     heading(&["Best box of a turned image", "Is a face", "Has the angle, within 45°"]);
     for changes in ["angles=1", "angles=8"] {
-        let model = train(learned, None, changes)?;
+        let model = train(&learned, None, changes)?;
         let mut detector = Detector::new(&model, &Options { threshold: Some(0.0), ..on_cpu() })?;
         let (mut faces, mut angles) = (0, 0);
         for image in &held.images {

@@ -22,7 +22,7 @@ pub(crate) struct Candidate {
     /// The refined box, in frame pixels.
     pub rect: Rect,
     pub log_odds: f32,
-    /// The likeliest classes and their probabilities.
+    /// The likeliest outputs of the naming head, and their probabilities.
     pub guesses: [(u8, f32); GUESSES],
 }
 
@@ -40,9 +40,13 @@ impl Candidate {
         for (index, edge) in edges.iter_mut().enumerate() {
             *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
-        let guesses = match model.spec.planes[hypothesis.plane as usize].class {
-            Some(class) if heads.name.trees.is_empty() => std::array::from_fn(|rank| (class, f32::from(rank == 0))),
-            _ => name(&heads.name, window),
+        let (plane, angles) = (hypothesis.plane as usize, model.spec.angles());
+        let class = model.spec.planes[plane].class;
+        let guesses = if heads.name.trees.is_empty() && (class.is_some() || angles > 1) {
+            let own = usize::from(class.unwrap_or(0)) * angles + plane % angles;
+            std::array::from_fn(|rank| (own as u8, f32::from(rank == 0)))
+        } else {
+            name(&heads.name, window)
         };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
         Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses }

@@ -33,7 +33,13 @@ pub(crate) struct Suppressor {
     /// How much each candidate loses for overlapping a better detection.
     penalty: Vec<f32>,
     classes: Vec<f32>,
+    angles: Vec<f32>,
     detections: Vec<Merged>,
+}
+
+/// The place of the first of the greatest.
+fn likeliest(shares: &[f32]) -> usize {
+    (0..shares.len()).rev().max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0)
 }
 
 impl Suppressor {
@@ -48,13 +54,15 @@ impl Suppressor {
         self.penalty.resize(candidates.len(), 0.0);
         self.merged.clear();
         self.merged.resize(candidates.len(), false);
+        let angles = model.spec.angles();
+        self.angles.resize(angles, 0.0);
         self.classes.resize(model.classes.len(), 0.0);
         for (index, leader) in candidates.iter().enumerate() {
             if self.merged[index] {
                 continue;
             }
             let (mut edges, mut total, mut support) = ([0.0; 4], 0.0, 0.0);
-            let mut strongest = leader.hypothesis;
+            self.angles.fill(0.0);
             self.classes.fill(0.0);
             let [x, _] = leader.rect.centre();
             let first = self.by_x.partition_point(|&(centre, _)| centre < x - leader.rect.w);
@@ -66,15 +74,16 @@ impl Suppressor {
                     *penalty = penalty.max(PENALTY * (overlap - APART));
                 } else {
                     *merged = true;
-                    strongest = if member.hypothesis.votes > strongest.votes { member.hypothesis } else { strongest };
+
                     let weight = sigmoid(member.log_odds).max(1e-6);
                     total += weight;
                     support += ((member.log_odds - leader.log_odds) * SHARPNESS).exp();
                     for (sum, edge) in edges.iter_mut().zip(member.rect.edges()) {
                         *sum += weight * edge;
                     }
-                    for (class, probability) in member.guesses {
-                        self.classes[usize::from(class)] += weight * probability;
+                    for (name, probability) in member.guesses {
+                        self.classes[usize::from(name) / angles] += weight * probability;
+                        self.angles[usize::from(name) % angles] += weight * probability;
                     }
                 }
             }
@@ -83,10 +92,9 @@ impl Suppressor {
                 continue;
             }
             let object = leader.log_odds - self.penalty[index] + support.ln();
-            let angle = model.spec.planes[strongest.plane as usize].angle.map(f32::from);
+            let angle = model.spec.planes[likeliest(&self.angles)].angle.map(f32::from);
             for rank in 0..GUESSES.min(self.classes.len()) {
-                let class = (0..self.classes.len()).rev().max_by(|&a, &b| self.classes[a].total_cmp(&self.classes[b]));
-                let class = class.expect("a model has a class");
+                let class = likeliest(&self.classes);
                 let share = std::mem::take(&mut self.classes[class]) / total;
                 if rank > 0 && share < LEAST_GUESS {
                     break;

@@ -27,7 +27,8 @@ pub(crate) fn all(parts: &Parts) -> Verdict {
         require(plane.class.is_none_or(|class| usize::from(class) < classes.len()), "a plane has no class")?;
     }
     forest(&parts.forest, spec)?;
-    for (trees, outputs) in heads.all().into_iter().zip([4, 1, 4, classes.len()]) {
+    require(classes.len() * spec.angles() <= MAX_CLASSES, "it has too many classes for its angles")?;
+    for (trees, outputs) in heads.all().into_iter().zip([4, 1, 4, classes.len() * spec.angles()]) {
         head(trees, outputs)?;
     }
     let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));

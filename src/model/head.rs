@@ -74,13 +74,13 @@ pub(crate) struct Heads {
     pub keep_above: Vec<i32>,
     /// Moves the edges of a verified box.
     pub refine: Head,
-    /// Gives a logit for each class.
+    /// Gives a logit for each class, at each angle.
     pub name: Head,
 }
 
 impl Heads {
-    pub fn empty(classes: usize) -> Self {
-        let (regress, verify, refine, name) = (Head::new(4), Head::new(1), Head::new(4), Head::new(classes));
+    pub fn empty(names: usize) -> Self {
+        let (regress, verify, refine, name) = (Head::new(4), Head::new(1), Head::new(4), Head::new(names));
         Self { regress, verify, keep_above: Vec::new(), refine, name }
     }
 

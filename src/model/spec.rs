@@ -31,6 +31,12 @@ impl Spec {
         self.planes.iter().flat_map(|plane| plane.shape).max().unwrap_or(0)
     }
 
+    /// How many angles it tells apart. Planes run through them in turn, and so do the outputs of the naming head.
+    #[inline(always)]
+    pub fn angles(&self) -> usize {
+        1 + self.planes.iter().skip(1).take_while(|plane| plane.angle.is_some_and(|angle| angle > 0)).count()
+    }
+
     /// Whether detection traces each box back to its patches.
     pub fn backprojects(&self) -> bool {
         self.boxes == Boxes::Backprojection || self.selection != Selection::Merge

@@ -13,8 +13,8 @@ use crate::Result;
 use crate::detect::cpu::{regress, verify};
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::window::{BLANK, Window};
-use crate::model::Parts;
 use crate::model::head::ONE;
+use crate::model::{Parts, Spec};
 use crate::parallel::vectorised;
 
 /// A box that overlaps an object by this much is near it.
@@ -27,6 +27,7 @@ const SCENES_AT_ONCE: usize = 96;
 pub(super) struct Truth {
     /// Intersection over union with the nearest object.
     pub overlap: f32,
+    /// The naming head's output for that object's class and angle.
     pub class: usize,
     /// How far each edge is from that object's, as a share of the box's width or height.
     pub moves: [f32; 4],
@@ -130,7 +131,7 @@ fn from_scene<S: Simd>(
                 continue;
             }
         }
-        if let Some(truth) = truth(&sight, &hypothesis) {
+        if let Some(truth) = truth(&sight, &model.spec, &hypothesis) {
             if truth.overlap >= NEAR { &mut near } else { &mut far }.push((hypothesis, truth));
         }
     }
@@ -148,13 +149,14 @@ fn from_scene<S: Simd>(
 }
 
 /// There is none for a box on something that is to be ignored.
-fn truth(sight: &Sight, hypothesis: &Hypothesis) -> Option<Truth> {
+fn truth(sight: &Sight, spec: &Spec, hypothesis: &Hypothesis) -> Option<Truth> {
     let rect = sight.rect(hypothesis);
     let mut truth = Truth { verdict: hypothesis.verdict as f32 / ONE as f32, ..Truth::default() };
     if let Some((label, overlap)) = sight.best_match(hypothesis) {
         let moves =
             [0, 1, 2, 3].map(|edge| (label.rect.edges()[edge] - rect.edges()[edge]) / [rect.w, rect.h][edge % 2]);
-        truth = Truth { overlap, class: label.class, moves, ..truth };
+        let angle = spec.planes.iter().position(|plane| plane.angle == sight.scene.angle).unwrap_or(0);
+        truth = Truth { overlap, class: label.class * spec.angles() + angle, moves, ..truth };
     }
     (truth.overlap >= 0.5 || !sight.scene.is_doubtful(rect)).then_some(truth)
 }

@@ -134,9 +134,9 @@ impl Fit<'_> {
     }
 
     fn last_heads(&mut self, meter: Meter) -> Result<()> {
-        let (settings, classes) = (self.director.brief.settings, self.model.classes.len());
+        let (settings, names) = (self.director.brief.settings, self.model.heads.name.outputs);
         // Fewer examples can't feed as many trees.
-        let [refining, naming] = [settings.refine_trees, if classes > 1 { settings.name_trees } else { 0 }]
+        let [refining, naming] = [settings.refine_trees, if names > 1 { settings.name_trees } else { 0 }]
             .map(|most| (most as f32 * self.effort.sqrt().min(1.0)).ceil() as usize);
         self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5))?;
         self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5))

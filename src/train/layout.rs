@@ -7,7 +7,7 @@ use crate::features::Channels;
 use crate::model::forest::Forest;
 use crate::model::head::Heads;
 use crate::model::spec::Plane;
-use crate::model::{Calibration, Parts, Spec};
+use crate::model::{Calibration, MAX_CLASSES, Parts, Spec};
 use crate::{Dataset, Error, Rect, Result};
 
 const MAX_SHAPES: usize = 5;
@@ -94,11 +94,9 @@ impl Layout {
                 planes.push(Plane { shape, class: (settings.planes == Planes::Class).then_some(index as u8), angle });
             }
         }
-        if planes.len() > 255 {
-            return Err(Error::Invalid(format!(
-                "these settings need {} Hough planes, and 255 is the limit",
-                planes.len()
-            )));
+        let names = dataset.classes.len() * usize::from(settings.angles);
+        if planes.len().max(names) > MAX_CLASSES {
+            return Err(Error::Invalid(format!("angles times classes, or times box shapes, is at most {MAX_CLASSES}")));
         }
         let spec = Spec {
             unit: unit as u16,
@@ -113,7 +111,7 @@ impl Layout {
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
             spec,
             forest: Forest::default(),
-            heads: Heads::empty(dataset.classes.len()),
+            heads: Heads::empty(names),
             calibration: Calibration::NONE,
             threshold: 0.5,
             smallest: size(0.02).min(size(0.5) / 2.0).max(unit / 2.0),
@@ -127,7 +125,9 @@ impl Layout {
 
     /// The geometry of a trained model.
     pub fn of(model: &Parts) -> Self {
-        Self { blank: Parts { forest: Forest::default(), heads: Heads::empty(model.classes.len()), ..model.clone() } }
+        Self {
+            blank: Parts { forest: Forest::default(), heads: Heads::empty(model.heads.name.outputs), ..model.clone() },
+        }
     }
 
     pub fn unit(&self) -> f32 {

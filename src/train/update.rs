@@ -96,9 +96,9 @@ impl Update<'_> {
     }
 
     fn heads(&mut self, meter: Meter) -> Result<()> {
-        let (mut examples, classes) = (Examples::default(), self.model.classes.len());
+        let (mut examples, names) = (Examples::default(), self.model.heads.name.outputs);
         // Examples come from a model that has only the heads before the one that is to learn.
-        let mut heads = std::mem::replace(&mut self.model.heads, Heads::empty(classes));
+        let mut heads = std::mem::replace(&mut self.model.heads, Heads::empty(names));
         if !heads.regress.trees.is_empty() && !self.director.objects.is_empty() {
             examples.collect(
                 self.director,
