@@ -12,6 +12,8 @@ pub(crate) const GUESSES: usize = 4;
 
 /// A box with lower log odds is not worth every tree.
 const UNLIKELY: f32 = -3.0;
+/// The naming head's share in a box's log odds. The rest is the verifier's.
+const SECOND_OPINION: f32 = 0.4;
 
 /// A verified box, before its duplicates are merged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,23 +32,29 @@ impl Candidate {
     #[inline(always)]
     pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, window: &Window) -> Self {
         let (rect, heads) = (hypothesis.rect(level), &model.heads);
-        let log_odds = if heads.keep_above.is_empty() {
+        let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
             hypothesis.verdict as f32 / ONE as f32
         };
-        let trees = if log_odds > UNLIKELY { usize::MAX } else { BLOCK };
+        let likely = log_odds > UNLIKELY;
+        let trees = if likely { usize::MAX } else { BLOCK };
         let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(trees, window));
         for (index, edge) in edges.iter_mut().enumerate() {
             *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
         let (plane, angles) = (hypothesis.plane as usize, model.spec.angles());
         let class = model.spec.planes[plane].class;
-        let guesses = if heads.name.trees.is_empty() && (class.is_some() || angles > 1) {
-            let own = usize::from(class.unwrap_or(0)) * angles + plane % angles;
-            std::array::from_fn(|rank| (own as u8, f32::from(rank == 0)))
+        let only = |name: usize| std::array::from_fn(|rank| (name as u8, f32::from(rank == 0)));
+        let has_name_head = !heads.name.trees.is_empty();
+        let guesses = if !has_name_head && (class.is_some() || angles > 1) {
+            only(usize::from(class.unwrap_or(0)) * angles + plane % angles)
+        } else if heads.name.outputs == 1 && !likely {
+            only(0)
         } else {
-            name(&heads.name, window)
+            let (guesses, own) = name(&heads.name, window);
+            log_odds += if has_name_head { SECOND_OPINION * (own - log_odds) } else { 0.0 };
+            guesses
         };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
         Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses }
@@ -60,8 +68,9 @@ impl Candidate {
     }
 }
 
+/// The likeliest outputs, and the log odds of any against the background.
 #[inline(always)]
-fn name(head: &Head, window: &Window) -> [(u8, f32); GUESSES] {
+fn name(head: &Head, window: &Window) -> ([(u8, f32); GUESSES], f32) {
     let mut sums = [0; MAX_CLASSES];
     let sums = &mut sums[..head.outputs];
     head.add(0..head.trees.len(), window, sums);
@@ -75,5 +84,5 @@ fn name(head: &Head, window: &Window) -> [(u8, f32); GUESSES] {
             guesses[rank] = (class as u8, odds);
         }
     }
-    guesses.map(|(class, odds)| (class, odds / total))
+    (guesses.map(|(class, odds)| (class, odds / total)), top as f32 / ONE as f32 + total.ln())
 }

@@ -74,7 +74,7 @@ pub(crate) struct Heads {
     pub keep_above: Vec<i32>,
     /// Moves the edges of a verified box.
     pub refine: Head,
-    /// Gives a logit for each class, at each angle.
+    /// Gives the log odds of each class, at each angle, against the background.
     pub name: Head,
 }
 

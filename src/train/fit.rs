@@ -56,7 +56,7 @@ impl Fit<'_> {
         let (examples, kept) = (&self.examples, &mut self.model.memory.get_or_insert_default().heads[index]);
         kept.firmness.extend(curvatures.into_iter().map(|curvature| Firmness::new(curvature / examples.scenes as f32)));
         let (rows, rng) = (examples.rows(Loss::HEADS[index].1), &mut self.seed.of("anchors").nth(index).rng());
-        kept.anchors = refit::anchors(self.model.heads.all()[index], examples, rows, rng);
+        kept.anchors = refit::anchors(self.model.heads.all()[index], Loss::HEADS[index].0, examples, rows, rng);
     }
 
     /// Trains a whole head on the examples at hand.
@@ -134,9 +134,9 @@ impl Fit<'_> {
     }
 
     fn last_heads(&mut self, meter: Meter) -> Result<()> {
-        let (settings, names) = (self.director.brief.settings, self.model.heads.name.outputs);
+        let settings = self.director.brief.settings;
         // Fewer examples can't feed as many trees.
-        let [refining, naming] = [settings.refine_trees, if names > 1 { settings.name_trees } else { 0 }]
+        let [refining, naming] = [settings.refine_trees, settings.name_trees]
             .map(|most| (most as f32 * self.effort.sqrt().min(1.0)).ceil() as usize);
         self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5))?;
         self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5))

@@ -19,14 +19,14 @@ pub(super) enum Loss {
     Edges(f32),
     /// Log loss against a label that rises with the overlap, so that better boxes get higher scores.
     Presence,
-    /// Log loss of a softmax over the classes.
+    /// Log loss of a softmax over the classes and the background, whose logit is zero.
     Class,
 }
 
 impl Loss {
     /// Those of [`Heads::all`](crate::model::head::Heads::all), each with the least overlap of its examples.
     pub const HEADS: [(Self, f32); 4] =
-        [(Self::Edges(0.1), 0.0), (Self::Presence, 0.0), (Self::Edges(0.04), 0.45), (Self::Class, 0.45)];
+        [(Self::Edges(0.1), 0.0), (Self::Presence, 0.0), (Self::Edges(0.04), 0.45), (Self::Class, 0.0)];
 
     /// For one example and its current outputs: writes which way each should move, and the curvature there.
     #[inline(always)]
@@ -47,15 +47,16 @@ impl Loss {
                 curvature[0] = truth.weight * probability * (1.0 - probability);
             }
             Self::Class => {
-                for (odds, output) in descent.iter_mut().zip(outputs) {
-                    *odds = exp(output - outputs[truth.class]);
+                for (odds, &output) in descent.iter_mut().zip(outputs) {
+                    *odds = exp(output);
                 }
-                let share = 1.0 / descent.iter().sum::<f32>();
+                let share = 1.0 / (1.0 + descent.iter().sum::<f32>());
                 for (descent, curvature) in descent.iter_mut().zip(curvature) {
                     let probability = *descent * share;
                     (*descent, *curvature) = (-probability, probability * (1.0 - probability));
                 }
-                descent[truth.class] += 1.0;
+                // A box counts as its object from an overlap of 0.4, and fully from 0.8.
+                descent[truth.class] += ((truth.overlap - 0.4) / 0.4).clamp(0.0, 1.0);
             }
         }
     }

@@ -21,11 +21,11 @@ fn most_anchors(head: &Head) -> usize {
 }
 
 /// Some of `rows`, to stand for them all.
-pub(super) fn anchors(head: &Head, examples: &Examples, mut rows: Vec<u32>, rng: &mut Rng) -> Vec<Anchor> {
+pub(super) fn anchors(head: &Head, loss: Loss, examples: &Examples, mut rows: Vec<u32>, rng: &mut Rng) -> Vec<Anchor> {
     let each = thin(rng, &mut rows, most_anchors(head)) / examples.scenes as f32;
     let anchor = |row: u32| {
-        // Only the verifier, which has one output, weighs its rows.
-        let weight = each * if head.outputs == 1 { examples.truths[row as usize].weight } else { 1.0 };
+        // Only the verifier weighs its rows.
+        let weight = each * if matches!(loss, Loss::Presence) { examples.truths[row as usize].weight } else { 1.0 };
         let leaves = head.trees.iter().map(|splits| {
             let next = |node: usize, _| {
                 2 * node + usize::from(splits[node].goes_right(|place| examples.windows.value(row, place)))
@@ -63,12 +63,8 @@ impl<'a> Moorings<'a> {
         let (width, outputs) = (head.outputs, vec![0.0; anchors.len() * head.outputs]);
         let mut this = Self { anchors, truths: Vec::new(), loss, width, outputs, first_descent: Vec::new() };
         head.values.chunks_exact(LEAVES * width).enumerate().for_each(|(tree, values)| this.add(tree, values));
-        let truth = |outputs: &[f32]| Truth {
-            moves: outputs.try_into().unwrap_or_default(),
-            class: (0..width).max_by(|&a, &b| outputs[a].total_cmp(&outputs[b])).unwrap_or(0),
-            weight: 1.0,
-            ..Truth::default()
-        };
+        let truth =
+            |outputs: &[f32]| Truth { moves: outputs.try_into().unwrap_or_default(), weight: 1.0, ..Truth::default() };
         this.truths = this.outputs.chunks_exact(width).map(truth).collect();
         [this.first_descent, _] = this.slopes();
         this
@@ -141,7 +137,7 @@ pub(super) fn refit(
     }
 
     // Old and new anchors share the room, and the weight, as their data do.
-    let mut new = anchors(head, examples, rows, rng);
+    let mut new = anchors(head, loss, examples, rows, rng);
     let room = ((most_anchors(head) as f32 * weight / (1.0 + weight)).ceil() as usize).min(new.len());
     for (anchors, room, share) in [(&mut kept.anchors, most_anchors(head) - room, 1.0), (&mut new, room, weight)] {
         let factor = thin(rng, anchors, room) * share / (1.0 + weight);
