@@ -1,10 +1,12 @@
 //! Each CPU stage's time over frames of many sizes and kinds, beside the time to copy the bytes it must touch.
+//! It begins with the amount of work in a frame.
 //!
 //! `cargo bench --bench stages [-- MODEL]`
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use houghforest::explain::census;
 use houghforest::scenes::Scenes;
 use houghforest::{Backend, Detector, Model, Options};
 use image::{Rgb, RgbImage, imageops};
@@ -45,6 +47,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut detector =
         Detector::new(&model, &Options { backend: Backend::Cpu, min_size: Some(MIN_SIZE), ..Options::default() })?;
     let photo = image::load_from_memory(include_bytes!("../assets/astronaut.jpg"))?.into_rgb8();
+    for [w, h] in [[640, 480], [1920, 1080]] {
+        let options = Options { backend: Backend::Cpu, min_size: Some(40.0), ..Options::default() };
+        let frame = imageops::resize(&photo, w, h, imageops::FilterType::Triangle);
+        println!("{w}x{h}, boxes of 40 px and up: {:?}\n", census(&model, &options, &frame)?);
+    }
     println!("| Frame, ms | all | {} |\n|{}", STAGES.join(" | "), "---|".repeat(STAGES.len() + 2));
     for [w, h] in [[160, 120], [640, 480], [1920, 1080], [4000, 3000], [8192, 8192]] {
         let frames = [

@@ -9,7 +9,7 @@ use super::progress::Meter;
 use super::random::Seed;
 use super::{floor, forest, refit};
 use crate::Result;
-use crate::model::head::{ABREAST, BLOCK, LEAVES, ONE};
+use crate::model::head::{ABREAST, BLOCK, Head, LEAVES, ONE};
 use crate::model::memory::{Firmness, Memory};
 use crate::model::{Parts, log_odds};
 
@@ -59,19 +59,19 @@ impl Fit<'_> {
         kept.anchors = refit::anchors(self.model.heads.all()[index], Loss::HEADS[index].0, examples, rows, rng);
     }
 
-    /// Trains a whole head on the examples at hand.
-    fn boost(&mut self, index: usize, trees: usize, recipe: Recipe, meter: Meter) -> Result<()> {
-        let ((loss, overlap), head) = (Loss::HEADS[index], &mut self.model.heads.all_mut()[index]);
+    /// Trains a whole head on the examples at hand, and returns it with its curvatures.
+    fn boost(&self, index: usize, trees: usize, recipe: Recipe, meter: Meter) -> Result<(Head, Vec<f32>)> {
+        let ((loss, overlap), mut head) = (Loss::HEADS[index], self.model.heads.all()[index].clone());
         let mut booster =
             Booster::new(&self.examples, &self.examples.rows(overlap), head.outputs, |_| 0.0, loss, recipe);
-        let curvatures = booster.extend(
-            head,
-            trees.next_multiple_of(ABREAST),
-            &mut self.seed.of("heads").nth(index).rng(),
-            meter,
-        )?;
+        let rng = &mut self.seed.of("heads").nth(index).rng();
+        let curvatures = booster.extend(&mut head, trees.next_multiple_of(ABREAST), rng, meter)?;
+        Ok((head, curvatures))
+    }
+
+    fn install(&mut self, index: usize, (head, curvatures): (Head, Vec<f32>)) {
+        *self.model.heads.all_mut()[index] = head;
         self.remember(index, curvatures);
-        Ok(())
     }
 
     fn forest(&mut self, meter: Meter) -> Result<()> {
@@ -88,7 +88,8 @@ impl Fit<'_> {
             return meter.advance(1.0);
         }
         self.collect("regress", Quota::PROPOSALS, half)?;
-        self.boost(0, trees, self.recipe(0.25, 20.0), half)
+        self.install(0, self.boost(0, trees, self.recipe(0.25, 20.0), half)?);
+        Ok(())
     }
 
     /// The first block learns from a few scenes. The rest learn from what it lets through in many more.
@@ -138,7 +139,12 @@ impl Fit<'_> {
         // Fewer examples can't feed as many trees.
         let [refining, naming] = [settings.refine_trees, settings.name_trees]
             .map(|most| (most as f32 * self.effort.sqrt().min(1.0)).ceil() as usize);
-        self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5))?;
-        self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5))
+        let (refine, name) = rayon::join(
+            || self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5)),
+            || self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5)),
+        );
+        self.install(2, refine?);
+        self.install(3, name?);
+        Ok(())
     }
 }

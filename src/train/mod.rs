@@ -137,22 +137,23 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
     let mut director = director.without(&unlabelled)?;
     director.brief.companions = &companions;
 
-    let mut results = Vec::new();
-    if settings.validate {
-        let try_turns = allowed.turn && !director.symmetry.turn;
-        let meter = meter.part("validating", if try_turns { 0.15 } else { 0.3 });
-        results = validate::held_out(&director, seed.of("validation"), meter)?;
-        if try_turns && !results.is_empty() {
-            director.symmetry.turn = true;
-            let turned = validate::held_out(&director, seed.of("validation"), meter)?;
-            let ap = |results: &[ImageResult]| eval::score(&layout.blank.classes, results, 0.5).overall.ap;
-
-            director.symmetry.turn = ap(&turned) > ap(&results) + WORTH_TURNING;
-            results = if director.symmetry.turn { turned } else { results };
-        }
-    }
-
-    let mut model = fit::fit(&director, director.effort(), seed, meter.part("training", 0.6))?;
+    let validate = |director: &Director, share| {
+        let run = || validate::held_out(director, seed.of("validation"), meter.part("validating", share));
+        if settings.validate { run() } else { Ok(Vec::new()) }
+    };
+    let fit = |director: &Director| fit::fit(director, director.effort(), seed, meter.part("training", 0.6));
+    // A fit alone has many short steps, between which threads would wait. Two side by side fill each other's gaps.
+    let (mut model, results) = if settings.validate && allowed.turn && !director.symmetry.turn {
+        let mut turning = director.clone();
+        turning.symmetry.turn = true;
+        let (plain, turned) = rayon::join(|| validate(&director, 0.15), || validate(&turning, 0.15));
+        let (plain, turned) = (plain?, turned?);
+        let ap = |results: &[ImageResult]| eval::score(&layout.blank.classes, results, 0.5).overall.ap;
+        if ap(&turned) > ap(&plain) + WORTH_TURNING { (fit(&turning)?, turned) } else { (fit(&director)?, plain) }
+    } else {
+        let (model, results) = rayon::join(|| fit(&director), || validate(&director, 0.3));
+        (model?, results?)
+    };
     check::all(&model).map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
     model.calibration = calibrate::USUAL;
     let validation = (!results.is_empty()).then(|| calibrate::apply(&mut model, results));
