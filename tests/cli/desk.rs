@@ -1,6 +1,7 @@
 //! A working folder to run commands in.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -57,6 +58,16 @@ impl Desk {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_houghforest"));
         command.args(line.split(' ')).current_dir(self.0.path());
+        // A test run in the background inherits ignored signals, and would wait for ever after its Ctrl-C.
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe {
+            command.pre_exec(|| {
+                for signal in [libc::SIGINT, libc::SIGHUP] {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+                Ok(())
+            });
+        }
         // Only the sure detection, so that these tests do not depend on the model's borderline ones.
         if line.starts_with("detect ") && !line.contains("--threshold") {
             command.args(["--threshold", "0.8"]);
