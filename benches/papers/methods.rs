@@ -15,7 +15,8 @@ const METHODS: &str = "seed=0, seed=1, seed=2, channels=gall, split=pixel, split
     --unlabelled, depth=8, min_leaf=100, min_gain=0.05, stages=3, refill=true, leaves=parzen, leaves=mixture, \
     leaves=gaussian, min_probability=0.8, max_spread=12, combine=multiply, early_exit=false, boxes=backprojection, \
     select=greedy, select=joint, augment=false";
-const EFFORT: &str = "effort=0.5";
+/// Quicker than the defaults.
+const EFFORT: &str = "effort=0.5 name_trees=0";
 
 /// Three images in four to learn from, and the rest.
 fn split(data: &Path) -> Outcome<[Dataset; 2]> {
