@@ -17,6 +17,8 @@ use crate::{Backend, Detector, Error, Model, Options, Result, images};
 const ENOUGH: (usize, usize) = (150, 20);
 /// Past these many pixels or images, a fold is not searched further.
 const MOST: (u64, usize) = (40_000_000, 250);
+/// A forest with no early exit is slow, and gets this many times fewer.
+const WITHOUT_EXIT: usize = 10;
 /// The effort of the fits for one fold, or four, as a share of the final fit's.
 const EFFORT: [f32; 2] = [0.25, 0.6];
 
@@ -56,6 +58,8 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
     });
     let count = folds.len() as f32;
     let effort = director.effort() * (EFFORT[0] + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0) / count;
+    let fewer = if director.brief.settings.early_exit { 1 } else { WITHOUT_EXIT };
+    let (most_pixels, most_images) = (MOST.0 / fewer as u64, MOST.1 / fewer);
     let mut results = Vec::new();
     for (number, mut fold) in folds.into_iter().enumerate() {
         let held: Vec<&Source> =
@@ -75,14 +79,16 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
             let Ok(director) = Director::new(sources, director.brief, director.symmetry) else { continue };
             let director = director.augmenting();
             let scene = |index| director.scene(&mut seed.of("scenes").nth(index).rng());
-            results.extend(search(model, MOST.1, |index| Some(scene(index)).map(|scene| (scene.image, scene.labels)))?);
+            results.extend(search(model, most_images, |index| {
+                Some(scene(index)).map(|scene| (scene.image, scene.labels))
+            })?);
         } else {
             let pixels: u64 = fold
                 .iter()
                 .map(|&image| u64::from(dataset.images[image].width) * u64::from(dataset.images[image].height))
                 .sum();
-            let room = (fold.len() as u64 * MOST.0 / pixels.max(1) / count as u64) as usize;
-            thin(&mut seed.rng(), &mut fold, room.clamp(2, MOST.1));
+            let room = (fold.len() as u64 * most_pixels / pixels.max(1) / count as u64) as usize;
+            thin(&mut seed.rng(), &mut fold, room.clamp(2, most_images));
             let image = |index: usize| &dataset.images[fold[index]];
             results.extend(search(model, fold.len(), |index| {
                 Some((images::load(&image(index).path).ok()?, image(index).labels.clone()))
