@@ -65,7 +65,7 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
         let held: Vec<&Source> =
             director.sources.iter().copied().filter(|source| fold.contains(&source.image)).collect();
         let (seed, meter) = (seed.nth(number), meter.part("validating", 1.0 / count));
-        let model = match director.without(&fold).and_then(|director| fit::fit(&director, effort, seed, meter)) {
+        let mut model = match director.without(&fold).and_then(|director| fit::fit(&director, effort, seed, meter)) {
             Err(Error::Untrainable(_)) => continue,
             outcome => outcome?,
         };
@@ -78,6 +78,10 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
             let sources = held.iter().chain(backdrops).copied().collect();
             let Ok(director) = Director::new(sources, director.brief, director.symmetry) else { continue };
             let director = director.augmenting();
+            if fewer > 1 {
+                // Pasted objects are never under the unit size, so a slow forest is spared the enlarged levels.
+                model.smallest = director.unit();
+            }
             let scene = |index| director.scene(&mut seed.of("scenes").nth(index).rng());
             results.extend(search(model, most_images, |index| {
                 Some(scene(index)).map(|scene| (scene.image, scene.labels))
