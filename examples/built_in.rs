@@ -30,7 +30,7 @@ fn people(mut voc: Dataset) -> Dataset {
 /// Soft ovals of light, as lamps and reflections make. The photos have too few to show that they are not faces.
 fn draw_glows(folder: &Path) -> image::ImageResult<()> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-    for number in 0..40 {
+    for number in 0..150 {
         let (width, height, softness) =
             (rng.random_range(14.0..50.0), rng.random_range(20.0..60.0), rng.random_range(1.0..3.0));
         let (ground, light, tint) =

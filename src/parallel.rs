@@ -26,6 +26,11 @@ impl Threads {
     }
 }
 
+/// Starts a value on a cache line, so that no vector in it straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Line<T>(pub T);
+
 /// Runs `$body` compiled for the best vector instructions of this CPU. What it calls must be `#[inline(always)]`.
 macro_rules! vectorised {
     ($simd:pat => $body:expr) => {

@@ -1,5 +1,6 @@
 //! Finding objects in frames.
 
+mod context;
 pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
 mod device;

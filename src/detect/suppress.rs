@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::context;
 use super::refine::{Candidate, GUESSES};
 use crate::model::{Parts, log_odds, sigmoid};
 use crate::{Detection, Rect};
@@ -99,10 +100,13 @@ impl Suppressor {
                 if rank > 0 && share < LEAST_GUESS {
                     break;
                 }
-                let joint = if model.classes.len() == 1 { object } else { log_odds(sigmoid(object) * share) };
-                let detection = Detection { class, score: model.calibration.probability(joint), rect, angle };
+                let detection = Detection { class, score: sigmoid(object) * share, rect, angle };
                 self.detections.push(Merged { detection, rank, leader: index });
             }
+        }
+        context::apply(&model.proportions, frame, &mut self.detections);
+        for Merged { detection, .. } in &mut self.detections {
+            detection.score = model.calibration.probability(log_odds(detection.score));
         }
         let order = |merged: &Merged| (Reverse(merged.detection.score.to_bits()), merged.leader, merged.rank);
         self.detections.sort_unstable_by_key(order);

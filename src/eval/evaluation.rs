@@ -146,7 +146,7 @@ mod tests {
         // Two classes that the model cannot tell apart, so that each box's second choice scores as well as its first.
         let mut parts = (*Model::open("face").unwrap().0).clone();
         (parts.classes, parts.threshold) = (vec!["first".into(), "second".into()], 0.05);
-        parts.heads.name = Head::new(2);
+        (parts.heads.name, parts.proportions) = (Head::new(2), Vec::new());
         let model = Model::new(parts);
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg");
         let image = images::load(path).unwrap();

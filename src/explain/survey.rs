@@ -10,6 +10,7 @@ use crate::detect::hypothesis::Hypothesis;
 use crate::detect::refine::Candidate;
 use crate::detect::support::{self, Support};
 use crate::features::Level;
+use crate::parallel::vectorised;
 use crate::{Detection, Detector, Rect, Result};
 
 /// A proposal and what voted for it.
@@ -46,7 +47,7 @@ impl Survey {
             cpu.peaks(model, tiles);
             for (tile, layer) in tiles.iter().zip(&cpu.layers) {
                 for mut peak in layer.peaks.iter().copied() {
-                    mean_shift::shift(&model.spec, tiles, &cpu.layers, &mut peak);
+                    vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, &mut peak));
                     peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
                 }
             }

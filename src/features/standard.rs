@@ -10,6 +10,7 @@ use super::channels::{BLOCK, HALO, samplers};
 use super::pyramid::Pyramid;
 use super::resample::MAX_SAMPLES;
 use super::{Area, CHANNELS, Cell, Level};
+use crate::parallel::Line;
 
 /// Added to the sum of those magnitudes, so that noise in flat regions stays small.
 pub(crate) const QUIET: u32 = 2500;
@@ -22,13 +23,9 @@ pub(crate) const FLAT: u8 = 40;
 const MAGNITUDE: usize = 3;
 const RING: usize = 2 * HALO as usize + 1;
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Line<T, const N: usize>([T; N]);
-
 /// One channel along a row of a block, with room for shifted loads.
-type Plane = Line<u16, { BLOCK + 32 }>;
-type Pixels = Line<u8, MAX_SAMPLES>;
+type Plane = Line<[u16; BLOCK + 32]>;
+type Pixels = Line<[u8; MAX_SAMPLES]>;
 
 #[inline(always)]
 pub(super) fn compute_block<S: Simd>(

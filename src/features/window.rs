@@ -50,13 +50,17 @@ pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mu
     let area = grid.area;
     let columns = taps(edges[0], edges[2], area.x, area.w);
     let stride = grid.pitch();
+    let mut shares = [[u16x16::splat(simd, 0); 2]; SIDE];
+    for (shares, (_, _, across)) in shares.iter_mut().zip(columns) {
+        *shares = [u16x16::splat(simd, 16 - across), u16x16::splat(simd, across)];
+    }
     for (y, (top, bottom, down)) in taps(edges[1], edges[3], area.y, area.h).into_iter().enumerate() {
         let (top, bottom) = (&grid.cells[top * stride..][..stride], &grid.cells[bottom * stride..][..stride]);
         for (x, two) in columns.as_chunks::<2>().0.iter().enumerate() {
             let mut values = [u16x16::splat(simd, 0); 2];
-            for (value, &(left, right, across)) in values.iter_mut().zip(two) {
-                let upper = wide(simd, &top[left]) * (16 - across) + wide(simd, &top[right]) * across;
-                let lower = wide(simd, &bottom[left]) * (16 - across) + wide(simd, &bottom[right]) * across;
+            for ((value, &(left, right, _)), &[near, far]) in values.iter_mut().zip(two).zip(&shares[2 * x..]) {
+                let upper = wide(simd, &top[left]) * near + wide(simd, &top[right]) * far;
+                let lower = wide(simd, &bottom[left]) * near + wide(simd, &bottom[right]) * far;
                 *value = (upper * (16 - down) + lower * down + 128) >> 8;
             }
             store_two(values[0], values[1], &mut window[y * SIDE + 2 * x..]);

@@ -6,6 +6,7 @@ use std::mem::discriminant;
 use super::forest::{Forest, Tree};
 use super::head::{ABREAST, BLOCK, Head, LEAVES};
 use super::memory::{Anchor, Memory, Tally};
+use super::proportion::Proportion;
 use super::split::{PatchShape, Term, Test};
 use super::{MAX_CLASSES, Parts, Spec, Split};
 use crate::features::{CHANNELS, window};
@@ -33,6 +34,12 @@ pub(crate) fn all(parts: &Parts) -> Verdict {
     }
     let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));
     require(parts.sharing.len() == classes.len() && parts.sharing.iter().all(shares), "the sharing matrix is wrong")?;
+    let sound = |one: &Proportion| one.usual.iter().chain(&one.spread).all(|value| value.abs() < 100.0);
+    let proportions = &parts.proportions;
+    require(
+        [0, classes.len()].contains(&proportions.len()) && proportions.iter().all(sound),
+        "its proportions are wrong",
+    )?;
     parts.memory.iter().try_for_each(|kept| memory(kept, parts))?;
     require(heads.keep_above.len() * BLOCK == heads.verify.trees.len(), "the verifier's exits don't match its trees")?;
     require(calibration.slope.abs() < 1e3 && calibration.offset.abs() < 1e3, "the calibration is out of range")?;

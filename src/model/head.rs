@@ -39,11 +39,15 @@ impl Head {
         let value = |place: usize| unsafe { *bytes.get_unchecked(place) };
         let values = &self.values[trees.start * LEAVES * outputs..];
         let groups = self.trees[trees].as_chunks::<ABREAST>().0;
+        // If it knew these, the compiler would walk one tree after another, and turn a shift into four instructions.
+        let (depth, sign) = std::hint::black_box((DEPTH, isize::BITS - 1));
         for (group, values) in groups.iter().zip(values.chunks_exact(ABREAST * LEAVES * outputs)) {
-            let mut at = [1; ABREAST];
-            for _ in 0..DEPTH {
-                for (at, tree) in at.iter_mut().zip(group) {
-                    *at = 2 * *at + usize::from(tree[*at % LEAVES].goes_right(value));
+            let mut at = [1usize; ABREAST];
+            for _ in 0..depth {
+                for (tree, at) in at.iter_mut().enumerate() {
+                    // SAFETY: `at` reaches `LEAVES` only with the last step.
+                    let split = unsafe { &*group.as_flattened().as_ptr().add(*at).add(tree * LEAVES) };
+                    *at = (2 * *at + 1).wrapping_add_signed(split.margin(value) >> sign);
                 }
             }
             for (tree, at) in at.into_iter().enumerate() {

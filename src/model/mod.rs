@@ -5,6 +5,7 @@ mod file;
 pub(crate) mod forest;
 pub(crate) mod head;
 pub(crate) mod memory;
+pub(crate) mod proportion;
 #[cfg(test)]
 pub(crate) mod random;
 pub(crate) mod spec;
@@ -23,7 +24,7 @@ pub(crate) use self::spec::Spec;
 pub(crate) use self::split::Split;
 pub use self::summary::Summary;
 pub use self::taxonomy::Branching;
-use self::{forest::Forest, head::Heads, memory::Memory};
+use self::{forest::Forest, head::Heads, memory::Memory, proportion::Proportion};
 use crate::{Error, Result, files};
 
 /// The most classes in a model.
@@ -69,6 +70,8 @@ pub(crate) struct Parts {
     pub smallest: f32,
     /// A typical box's longer side over its size.
     pub elongation: f32,
+    /// One for each class, or none if every box is to be judged alone.
+    pub proportions: Vec<Proportion>,
     /// The training settings, as names and values.
     pub settings: Vec<(String, String)>,
     /// For each class, how its patches' leaves divide among the classes: equation 27 of Gall, Razavi and Van Gool.

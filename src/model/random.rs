@@ -5,6 +5,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::forest::{Forest, Leaf, Node, Tree, Vote};
 use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
+use super::proportion::Proportion;
 use super::spec::{Boxes, Plane, Selection};
 use super::split::{Term, Test};
 use super::{Calibration, Model, Parts, Spec, Split, check};
@@ -109,9 +110,10 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
             name: head(rng, 8, 3, 2000),
         },
         calibration: Calibration::NONE,
-        threshold: 0.5,
+        threshold: 0.1,
         smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
         elongation: 1.0,
+        proportions: vec![Proportion { usual: [3.0, 0.0], spread: [0.2; 2] }; 3],
         settings: Vec::new(),
         sharing: vec![vec![0.0; 3]; 3],
         memory: None,

@@ -25,7 +25,13 @@ impl Split {
     /// Whether the sample that `value` reads from goes right.
     #[inline(always)]
     pub fn goes_right(&self, value: impl Fn(usize) -> u8) -> bool {
-        i32::from(value(self.a.into())) - i32::from(value(self.b.into())) >= i32::from(self.threshold)
+        self.margin(value) >= 0
+    }
+
+    /// How far the sample is past the threshold.
+    #[inline(always)]
+    pub fn margin(&self, value: impl Fn(usize) -> u8) -> isize {
+        isize::from(value(self.a.into())) - isize::from(value(self.b.into())) - isize::from(self.threshold)
     }
 
     /// The same for a patch, in a tree that has these `tests` or none.

@@ -43,7 +43,7 @@ impl Companions {
                 let rng = &mut seed.of("transforms").nth(number).rng();
                 let image = director.scene(rng).image;
                 let mut changed = warp::rotated(&image, rng.random_range(-TURN..TURN));
-                director.retone(rng, &mut changed);
+                director.camera.retone(rng, &mut changed);
                 track(spec, &[image, changed], PAIRS / TRANSFORMED_SCENES, rng)
             });
         let filmed = moments.par_iter().enumerate().map(|(number, frames)| {

@@ -3,13 +3,14 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::camera::Camera;
 use super::companions::Companions;
 use super::layout::Layout;
 use super::random::{Rng, octaves};
 use super::scene::Scene;
 use super::settings::Settings;
 use super::sources::Source;
-use super::warp::{self, Placement};
+use super::warp::Placement;
 use crate::dataset::Label;
 use crate::model::memory::Symmetry;
 use crate::{Dataset, Error, Rect, Result};
@@ -21,11 +22,9 @@ const MAX_ZOOM_REDUCED: f32 = 1.5;
 const BACKDROPS: f64 = 0.18;
 /// A scene's side, in unit sizes.
 const SIDE: f32 = 6.0;
-/// In octaves: how far an object may exceed the unit size, how far it is stretched, and how far tones change.
+/// In octaves: how far an object may exceed the unit size, and how far it is stretched.
 const ZOOM: f32 = 1.4;
 const STRETCH: f32 = 0.05;
-const TONE: f32 = 0.35;
-const TINT: f32 = 0.06;
 /// The share of an object that a scene's edge may cut off.
 const CUT: f32 = 0.1;
 
@@ -53,6 +52,7 @@ pub(super) struct Director<'a> {
     backdrops: Vec<&'a Source>,
     /// The share of objects that are pasted rather than shown where they are.
     paste: f32,
+    pub camera: Camera,
 }
 
 impl<'a> Director<'a> {
@@ -87,7 +87,9 @@ impl<'a> Director<'a> {
         };
         let crowded = sample.iter().filter(touching).count() as f32 / sample.len().max(1) as f32;
         let paste = settings.paste * (1.0 - 2.0 * crowded).max(0.15);
+        let camera = Camera::like(&sources, settings.grey);
         Ok(Self {
+            camera,
             brief,
             symmetry,
             augment: settings.augment,
@@ -153,16 +155,10 @@ impl<'a> Director<'a> {
             for _ in 0..if self.symmetry.turn { rng.random_range(0..4) } else { 0 } {
                 scene.turn();
             }
-            self.retone(rng, &mut scene.image);
+            self.camera.retone(rng, &mut scene.image);
+            self.camera.degrade(rng, &mut scene.image);
         }
         scene
-    }
-
-    /// Changes a picture's gamma, brightness and tint, and now and then drops its colour.
-    pub fn retone(&self, rng: &mut Rng, image: &mut image::RgbImage) {
-        let (gamma, gain) = (octaves(rng, -TONE, TONE), octaves(rng, -TONE, TONE / 2.0));
-        let gains = [(); 3].map(|()| gain * octaves(rng, -TINT, TINT));
-        warp::tone(image, gamma, gains, rng.random::<f32>() < self.brief.settings.grey);
     }
 
     pub fn any_backdrop(&self, rng: &mut Rng) -> &'a Source {
@@ -170,7 +166,7 @@ impl<'a> Director<'a> {
     }
 
     /// A scene's side: room for a long object at twice the unit size, and its surroundings.
-    fn side(&self) -> f32 {
+    pub fn side(&self) -> f32 {
         (SIDE * self.unit()).max(3.0 * f32::from(self.brief.layout.blank.spec.longest()))
     }
 

@@ -116,6 +116,7 @@ impl Layout {
             threshold: 0.5,
             smallest: size(0.02).min(size(0.5) / 2.0).max(unit / 2.0),
             elongation,
+            proportions: Vec::new(),
             settings: settings.listed(),
             sharing: Vec::new(),
             memory: None,

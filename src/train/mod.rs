@@ -3,6 +3,7 @@
 mod bag;
 mod boost;
 mod calibrate;
+mod camera;
 mod collage;
 mod companions;
 mod director;
@@ -22,6 +23,7 @@ mod methods;
 mod offsets;
 mod patches;
 mod progress;
+mod proportions;
 mod random;
 mod refit;
 mod scene;
@@ -56,8 +58,8 @@ use crate::{Dataset, Error, Model, Result};
 /// A class with a lower AP50, or fewer boxes, gets a warning.
 const POOR: f32 = 0.5;
 const FEW: usize = 5;
-/// Quarter turns must gain this much AP in validation.
-const WORTH_TURNING: f32 = 0.005;
+/// Quarter turns must gain this much AP in validation, which is more than chance gives.
+const WORTH_TURNING: f32 = 0.015;
 
 /// What training or an update gives.
 #[derive(Debug)]
@@ -157,6 +159,11 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
     check::all(&model).map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
     model.calibration = calibrate::USUAL;
     let validation = (!results.is_empty()).then(|| calibrate::apply(&mut model, results));
+    if sources::are_crops(&director.sources) {
+        // Crops are validated at the unit size or above, which cannot show that small objects need enlarging.
+        let small = layout::quantile(labels.iter().map(|label| label.rect.size()), 0.02).unwrap_or(0.0);
+        model.smallest = model.smallest.min(small.max(layout.blank.smallest));
+    }
     if settings.validate {
         warnings.extend(doubts(dataset, &labels, validation.as_ref()));
     }

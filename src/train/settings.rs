@@ -65,6 +65,7 @@ pub struct Settings {
     pub(super) early_exit: bool,
     pub(super) select: Selection,
     pub(super) boxes: Boxes,
+    pub(super) context: bool,
     pub(super) regress_trees: usize,
     pub(super) verify_trees: usize,
     pub(super) refine_trees: usize,
@@ -121,6 +122,7 @@ impl Default for Settings {
             early_exit: true,
             select: Selection::Merge,
             boxes: Boxes::Mean,
+            context: true,
             regress_trees: 128,
             verify_trees: 640,
             refine_trees: 512,
@@ -131,7 +133,7 @@ impl Default for Settings {
 
 /// What both presets change: no heads, augmentation, early exit or budget, and a vote for every offset.
 const PAPERS: &str = "regress_trees=0 verify_trees=0 refine_trees=0 name_trees=0 augment=false screen=false \
-    early_exit=false budget=false unit=100 measure=longer patch=16 stride=2 planes=class balance=classes \
+    early_exit=false context=false budget=false unit=100 measure=longer patch=16 stride=2 planes=class balance=classes \
     patches=50000 depth=15 min_leaf=10 thresholds=10 purity=0 leaves=parzen min_probability=0 select=greedy";
 
 const PRESETS: [(&str, &str); 2] = [
@@ -165,7 +167,12 @@ impl Settings {
     /// Changes the setting called `name`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let value = value.trim().to_lowercase().replace(',', ".");
-        self.set_value(name, serde_json::from_str(&value).unwrap_or(Value::String(value)))
+        // Rust reads numbers as people type them (`.5`, `+3`, `2.`, `1e4`), and writes them as JSON wants them.
+        let json = value
+            .parse::<i128>()
+            .map(|whole| whole.to_string())
+            .or_else(|_| value.parse::<f64>().map(|number| number.to_string()));
+        self.set_value(name, serde_json::from_str(json.as_ref().unwrap_or(&value)).unwrap_or(Value::String(value)))
     }
 
     /// Applies a YAML or JSON file of names and values.

@@ -29,6 +29,8 @@ pub(super) struct Source {
     pub labels: Vec<Label>,
     /// Its pixels to one of the original's.
     pub scale: f32,
+    /// Its mean red, green and blue over their mean, in octaves.
+    pub cast: [f32; 3],
     /// White on its objects. If any image has a mask, every source does.
     pub mask: Option<Box<Source>>,
 }
@@ -39,7 +41,10 @@ impl Source {
         while let Some(last) = octaves.last().filter(|last| last.width().min(last.height()) >= 16) {
             octaves.push(halve(last));
         }
-        Self { image, octaves, labels, scale, mask: None }
+        let smallest = &octaves[octaves.len() - 1];
+        let sums = [0, 1, 2].map(|colour| smallest.pixels().map(|pixel| f32::from(pixel[colour]) + 1.0).sum::<f32>());
+        let cast = sums.map(|sum| (3.0 * sum / sums.iter().sum::<f32>()).log2());
+        Self { image, octaves, labels, scale, cast, mask: None }
     }
 
     pub fn bounds(&self) -> Rect {
@@ -51,6 +56,12 @@ impl Source {
         let bounds = self.bounds();
         self.labels.iter().any(|label| !label.ignore && label.rect.intersection(&bounds).area() > 0.8 * bounds.area())
     }
+}
+
+/// Whether most of those that have boxes are tight crops.
+pub(super) fn are_crops(sources: &[&Source]) -> bool {
+    let tight = sources.iter().filter(|source| source.is_tight()).count();
+    2 * tight > sources.iter().filter(|source| !source.labels.is_empty()).count()
 }
 
 fn halve(image: &RgbImage) -> RgbImage {

@@ -13,7 +13,7 @@ use crate::detect::cpu::{Cpu, mean_shift};
 use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::{Plan, Tile};
 use crate::model::Parts;
-use crate::parallel::Threads;
+use crate::parallel::{Threads, vectorised};
 
 /// A scene whose channels are computed.
 pub(super) struct Sight<'a> {
@@ -30,7 +30,7 @@ impl Sight<'_> {
         self.cpu.peaks(model, self.tiles);
         let layers = &self.cpu.layers[..self.tiles.len()];
         let mut peaks: Vec<_> = layers.iter().flat_map(|layer| &layer.peaks).copied().collect();
-        peaks.iter_mut().for_each(|peak| mean_shift::shift(&model.spec, self.tiles, layers, peak));
+        vectorised!(simd => for peak in &mut peaks { mean_shift::shift(simd, &model.spec, self.tiles, layers, peak); });
         peaks
     }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::director::Director;
 use super::progress::Meter;
 use super::random::{Seed, thin};
-use super::sources::Source;
+use super::sources::{self, Source};
 use super::{fit, folds};
 use crate::dataset::Label;
 use crate::eval::ImageResult;
@@ -15,10 +15,8 @@ use crate::{Backend, Detector, Error, Model, Options, Result, images};
 
 /// Folds are run until they have held this many boxes in this many images.
 const ENOUGH: (usize, usize) = (150, 20);
-/// Past these many pixels or images, a fold is not searched further.
-const MOST: (u64, usize) = (40_000_000, 250);
-/// A forest with no early exit is slow, and gets this many times fewer.
-const WITHOUT_EXIT: usize = 10;
+/// Past this much [`work`], or this many images, a fold is not searched further.
+const MOST: (f32, usize) = (60e6, 250);
 /// The effort of the fits for one fold, or four, as a share of the final fit's.
 const EFFORT: [f32; 2] = [0.25, 0.6];
 
@@ -45,6 +43,13 @@ pub(super) fn search(
     found.flatten().collect()
 }
 
+/// What searching a pixel costs, where reading it costs one and a patch's walk through a tree four.
+fn work(model: &Parts) -> f32 {
+    let step = 2.0 * f32::from(model.spec.stride) * model.smallest / f32::from(model.spec.unit);
+    let trees = if model.forest.exit_below > i32::MIN { 1 } else { model.forest.trees.len() };
+    1.0 + 4.0 * trees as f32 / (step * step)
+}
+
 /// Labels and uncalibrated detections for held-out images. There are none if the images are too few.
 pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<Vec<ImageResult>> {
     let dataset = director.brief.dataset;
@@ -58,8 +63,6 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
     });
     let count = folds.len() as f32;
     let effort = director.effort() * (EFFORT[0] + (EFFORT[1] - EFFORT[0]) * (count - 1.0) / 3.0) / count;
-    let fewer = if director.brief.settings.early_exit { 1 } else { WITHOUT_EXIT };
-    let (most_pixels, most_images) = (MOST.0 / fewer as u64, MOST.1 / fewer);
     let mut results = Vec::new();
     for (number, mut fold) in folds.into_iter().enumerate() {
         let held: Vec<&Source> =
@@ -69,30 +72,24 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
             Err(Error::Untrainable(_)) => continue,
             outcome => outcome?,
         };
-        let mostly_tight = 2 * held.iter().filter(|source| source.is_tight()).count()
-            > held.iter().filter(|source| !source.labels.is_empty()).count();
-        if mostly_tight {
+        if sources::are_crops(&held) {
             // A crop shows nothing of finding an object, so crops are pasted into background.
             let backdrops =
                 director.sources.iter().filter(|source| !source.is_tight() && held.iter().all(|held| held.is_tight()));
             let sources = held.iter().chain(backdrops).copied().collect();
             let Ok(director) = Director::new(sources, director.brief, director.symmetry) else { continue };
             let director = director.augmenting();
-            if fewer > 1 {
-                // Pasted objects are never under the unit size, so a slow forest is spared the enlarged levels.
-                model.smallest = director.unit();
-            }
+            // Pasted objects are never under the unit size.
+            model.smallest = director.unit();
+            let room = MOST.0 / (work(&model) * director.side().powi(2));
             let scene = |index| director.scene(&mut seed.of("scenes").nth(index).rng());
-            results.extend(search(model, most_images, |index| {
+            results.extend(search(model, (room as usize).clamp(2, MOST.1), |index| {
                 Some(scene(index)).map(|scene| (scene.image, scene.labels))
             })?);
         } else {
-            let pixels: u64 = fold
-                .iter()
-                .map(|&image| u64::from(dataset.images[image].width) * u64::from(dataset.images[image].height))
-                .sum();
-            let room = (fold.len() as u64 * most_pixels / pixels.max(1) / count as u64) as usize;
-            thin(&mut seed.rng(), &mut fold, room.clamp(2, most_images));
+            let area = |&image: &usize| dataset.images[image].width as f32 * dataset.images[image].height as f32;
+            let room = fold.len() as f32 * MOST.0 / (work(&model) * fold.iter().map(area).sum::<f32>() * count);
+            thin(&mut seed.rng(), &mut fold, (room as usize).clamp(2, MOST.1));
             let image = |index: usize| &dataset.images[fold[index]];
             results.extend(search(model, fold.len(), |index| {
                 Some((images::load(&image(index).path).ok()?, image(index).labels.clone()))

@@ -1,10 +1,9 @@
-//! Drawing part of a source on a canvas: scaled, flipped, toned and feathered.
+//! Drawing part of a source on a canvas: scaled, flipped and feathered.
 
 use image::{RgbImage, imageops};
 
 use super::sources::Source;
 use crate::Rect;
-use crate::features::pyramid::luma;
 use crate::parallel::vectorised;
 
 /// Maps source pixels to canvas pixels.
@@ -119,14 +118,4 @@ pub(super) fn rotated(picture: &RgbImage, degrees: f32) -> RgbImage {
         let [x, y] = [0, 1].map(|axis| (middle[axis] + from[axis]).clamp(0.0, 2.0 * middle[axis]));
         imageops::interpolate_bilinear(picture, x, y).expect("the place is inside")
     })
-}
-
-/// Applies a gamma and each channel's gain, then drops the colour if asked.
-pub(super) fn tone(canvas: &mut RgbImage, gamma: f32, gains: [f32; 3], grey: bool) {
-    let curve: [f32; 256] = std::array::from_fn(|value| (value as f32 / 255.0).powf(gamma) * 255.0);
-    let tables = gains.map(|gain| curve.map(|value| (value * gain + 0.5) as u8));
-    for pixel in canvas.as_chunks_mut::<3>().0 {
-        let [r, g, b] = [0, 1, 2].map(|channel| tables[channel][usize::from(pixel[channel])]);
-        *pixel = if grey { [luma(r, g, b); 3] } else { [r, g, b] };
-    }
 }

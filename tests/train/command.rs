@@ -12,7 +12,7 @@ fn settings_are_read_as_people_type_them_and_refused_by_name() {
     std::fs::write(&path, "\u{feff}# mine\r\nTrees: 4\r\n\r\nmin-leaf: \"9\"\r\nflip: Never\r\neffort: 0,5\r\n")
         .unwrap();
     read.read(&path).unwrap();
-    [("trees", " 4"), ("min_leaf", "9"), ("flip", "never"), ("effort", "0.5")]
+    [("trees", " 4"), ("min_leaf", "9"), ("flip", "never"), ("effort", ".5"), ("patches", "5.5e4"), ("depth", "+13")]
         .iter()
         .for_each(|(name, value)| set.set(name, value).unwrap());
     assert!(read == set && set != Settings::default());

@@ -141,7 +141,12 @@ fn a_rare_class_an_unused_one_and_a_broken_image_do_not_stop_the_rest() {
 
 #[test]
 fn tight_crops_ask_for_background_and_train_well_with_it() {
-    let rings = Scenes { shapes: vec![Shape::Ring], count: [1, 1], ..Scenes::default() };
+    // The small ones are found only in an enlarged frame.
+    [[36.0, 90.0], [17.0, 19.0]].into_iter().for_each(train_on_crops);
+}
+
+fn train_on_crops(sizes: [f32; 2]) {
+    let rings = Scenes { shapes: vec![Shape::Ring], count: [1, 1], sizes, ..Scenes::default() };
     let (_folder, mut dataset) = drawn(&rings, 12);
     for image in &mut dataset.images {
         let Rect { x, y, w, h } = image.labels[0].rect;

@@ -2,6 +2,7 @@
 
 mod command;
 mod defaults;
+mod limits;
 mod support;
 mod update;
 mod variants;

@@ -1,16 +1,29 @@
 //! Moves a peak to the mode of the votes around it, in x, y and scale, and gives it its plane's box.
 
+use fearless_simd::{i32x8, prelude::*, u32x8};
+
 use super::Layer;
 use super::regress::clip;
 use crate::detect::hypothesis::{Hypothesis, KERNEL_RADIUS, SHIFT_STEPS, TRAVEL};
 use crate::detect::plan::Tile;
+use crate::features::Area;
 use crate::model::Spec;
 
 /// Added to an offset so that sums stay unsigned. Offsets are in 1/16 of a cell or level.
 const BIAS: i32 = 48;
 
 #[inline(always)]
-pub(crate) fn shift(spec: &Spec, tiles: &[Tile], layers: &[Layer], hypothesis: &mut Hypothesis) {
+fn total<S: Simd>(lanes: u32x8<S>) -> u32 {
+    lanes.to_array().iter().sum()
+}
+
+#[cold]
+fn padded(row: &[u32]) -> [u32; 8] {
+    std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0))
+}
+
+#[inline(always)]
+pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Layer], hypothesis: &mut Hypothesis) {
     let index = hypothesis.tile as usize;
     let own = &tiles[index];
     // Votes are scaled to the peak's and capped at 12 bits, so that no sum below can overflow.
@@ -18,28 +31,39 @@ pub(crate) fn shift(spec: &Spec, tiles: &[Tile], layers: &[Layer], hypothesis: &
     let start = hypothesis.peak.map(|cell| 16 * cell + 8);
     let (mut at, mut scale) = (start, 0);
     for _ in 0..SHIFT_STEPS {
-        let (mut mass, mut sums) = (0, [0u32; 3]);
+        let (mut mass, mut sums) = (u32x8::splat(simd, 0), [u32x8::splat(simd, 0); 3]);
         for near in index.saturating_sub(1)..tiles.len().min(index + 2) {
             let (tile, area) = (&tiles[near], tiles[near].hough);
             let votes = &layers[near].hough[hypothesis.plane as usize * area.len()..];
             let ds = 16 * (near as i32 - index as i32) - scale;
             let [x, y] = at.map(|position| (i64::from(position) * own.level.pitch() / tile.level.pitch()) as i32);
-            for cy in ((y >> 4) - KERNEL_RADIUS).max(area.y)..((y >> 4) + KERNEL_RADIUS + 1).min(area.bottom()) {
-                for cx in ((x >> 4) - KERNEL_RADIUS).max(area.x)..((x >> 4) + KERNEL_RADIUS + 1).min(area.right()) {
-                    let (dx, dy) = (16 * cx + 8 - x, 16 * cy + 8 - y);
-                    let kernel = (1600 - dx * dx - dy * dy - 2 * ds * ds).max(0) as u32 >> 4;
-                    let weight = kernel * (votes[area.index(cx, cy)] >> damping).min(4095);
-                    mass += weight;
-                    for (sum, offset) in sums.iter_mut().zip([dx, dy, ds]) {
-                        *sum += weight * (offset + BIAS) as u32;
-                    }
-                }
+            let covered = Area { x: x >> 4, y: y >> 4, w: 1, h: 1 }.grown(KERNEL_RADIUS).within(area);
+            // A lane for each column. Those past the last get no weight.
+            let lane = i32x8::from_fn(simd, |lane| lane as i32);
+            let dx = lane * 16 + (16 * covered.x + 8 - x);
+            let height = lane.simd_lt(covered.w).select(-(dx * dx) + (1600 - 2 * ds * ds), i32x8::splat(simd, 0));
+            let [mut weights, mut down] = [u32x8::splat(simd, 0); 2];
+            for cy in (covered.y..covered.bottom()).filter(|_| covered.w > 0) {
+                let (dy, row) = (16 * cy + 8 - y, &votes[area.index(covered.x, cy)..]);
+                let row = row.first_chunk().copied().unwrap_or_else(|| padded(row));
+                let kernel = (height - dy * dy).max(0).bitcast::<u32x8<S>>() >> 4;
+                let weight = kernel * (u32x8::load_array(simd, row) >> damping).min(4095);
+                weights += weight;
+                down += weight * (dy + BIAS) as u32;
             }
+            mass += weights;
+            sums[0] += weights * (dx + BIAS).bitcast::<u32x8<S>>();
+            sums[1] += down;
+            sums[2] += weights * (ds + BIAS) as u32;
         }
+        let mass = total(mass);
         if mass == 0 {
             break;
         }
-        let step = sums.map(|sum| ((sum + mass / 2) / mass) as i32 - BIAS);
+        let step = [total(sums[0]), total(sums[1]), total(sums[2])].map(|sum| ((sum + mass / 2) / mass) as i32 - BIAS);
+        if step == [0; 3] {
+            break;
+        }
         at = [0, 1].map(|axis| (at[axis] + step[axis]).clamp((start[axis] - TRAVEL).max(0), start[axis] + TRAVEL));
         scale = (scale + step[2]).clamp(-16, 16);
     }
@@ -65,7 +89,7 @@ mod tests {
             let empty = |tile: &Tile| Layer { hough: vec![0; tile.hough.len()], ..Layer::default() };
             let (mut layers, mut peak) = (Vec::from_iter(tiles.iter().map(empty)), peak);
             votes.iter().for_each(|&(tile, x, y)| layers[tile].hough[tiles[tile].hough.index(x, y)] = 1000);
-            shift(&model.spec, tiles, &layers, &mut peak);
+            crate::parallel::vectorised!(simd => shift(simd, &model.spec, tiles, &layers, &mut peak));
             let [left, top, right, bottom] = peak.edges;
             [(left + right) / 2, (top + bottom) / 2, right - left]
         };

@@ -17,7 +17,7 @@ use crate::features::pyramid::Pyramid;
 use crate::features::window::{BLANK, Window};
 use crate::features::{Grid, channels};
 use crate::model::Parts;
-use crate::parallel::{Threads, vectorised};
+use crate::parallel::{Line, Threads, vectorised};
 
 /// Hypotheses that one task takes through the heads.
 const HYPOTHESES_A_TASK: usize = 8;
@@ -109,10 +109,10 @@ impl Cpu {
         self.judged.clear();
         self.judged.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
         self.threads.chunks(&mut self.judged, HYPOTHESES_A_TASK, |_, run| {
-            let mut window = BLANK;
+            let Line(window) = &mut Line(BLANK);
             vectorised!(simd => for (hypothesis, candidate) in run {
-                if judge(simd, model, tiles, layers, hypothesis, &mut window) {
-                    *candidate = Some(Candidate::new(model, tiles[hypothesis.tile as usize].level, hypothesis, &window));
+                if judge(simd, model, tiles, layers, hypothesis, window) {
+                    *candidate = Some(Candidate::new(model, tiles[hypothesis.tile as usize].level, hypothesis, window));
                 }
             });
         });
@@ -131,7 +131,7 @@ pub(crate) fn judge<S: Simd>(
     window: &mut Window,
 ) -> bool {
     let index = hypothesis.tile as usize;
-    mean_shift::shift(&model.spec, tiles, layers, hypothesis);
+    mean_shift::shift(simd, &model.spec, tiles, layers, hypothesis);
     regress::describe(simd, &layers[index].grid, hypothesis, window);
     regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);
     regress::describe(simd, &layers[index].grid, hypothesis, window);

@@ -134,7 +134,9 @@ fn compare_stages(context: &Context, model: &Parts, image: &RgbImage) -> (usize,
     gpu.submitter.queue(Kernel::Vote, folded(patches.div_ceil(64)));
     compare_peaks(gpu, Kernel::Peaks, blocks, &peaks);
     let (mut moved, mut window) = (peaks.clone(), BLANK);
-    moved.iter_mut().for_each(|peak| mean_shift::shift(&model.spec, tiles, &cpu.layers, peak));
+    moved
+        .iter_mut()
+        .for_each(|peak| vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, peak)));
     compare_peaks(gpu, Kernel::MeanShift, room, &moved);
     for peak in &mut moved {
         vectorised!(simd => regress::describe(simd, &cpu.layers[peak.tile as usize].grid, peak, &mut window));
