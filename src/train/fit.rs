@@ -13,9 +13,10 @@ use crate::model::head::{ABREAST, BLOCK, Head, LEAVES, ONE};
 use crate::model::memory::{Firmness, Memory};
 use crate::model::{Parts, log_odds};
 
-/// The verifier gives up on a box whose log odds fall well below nearly every good one's, within bounds: the lower,
-/// the upper after the first block, and the upper that is reached by this much more after each.
-const HOPELESS: [f32; 3] = [-7.0, -5.0, -4.0];
+/// The verifier gives up on a box whose log odds fall well below nearly every good one's, within these bounds.
+const HOPELESS: [f32; 2] = [-7.0, -4.0];
+/// The upper bound is this after the first block, and then rises by so much with each.
+const FIRST_HOPELESS: f32 = -5.0;
 const FIRMER: f32 = 0.4;
 /// Later blocks still learn from boxes whose log odds are this far below that.
 const NEARLY_HOPELESS: f32 = 1.5;
@@ -25,15 +26,14 @@ const SEARCH: [f32; 2] = [4000.0, 20.0];
 /// Trains a model that is not yet calibrated. `effort` scales the samples that each step takes.
 pub(super) fn fit(director: &Director, effort: f32, seed: Seed, meter: Meter) -> Result<Parts> {
     director.check_objects()?;
-    let (model, images) = (director.brief.layout.blank.clone(), director.sources.chunk_by(|a, b| a.image == b.image));
-    let mut fit = Fit { director, effort, seed, model, examples: Examples::default() };
-    fit.model.memory = Some(Memory { images: images.count() as u32, symmetry: director.symmetry, ..Memory::default() });
-    let Brief { dataset, settings, .. } = director.brief;
+    let Brief { dataset, layout, settings, .. } = director.brief;
+    let images = || director.sources.chunk_by(|a, b| a.image == b.image).map(|of| &dataset.images[of[0].image]);
+    let mut model = layout.blank.clone();
+    model.memory = Some(Memory { images: images().count() as u32, symmetry: director.symmetry, ..Memory::default() });
     if settings.context && settings.angles == 1 {
-        let images =
-            director.sources.chunk_by(|a, b| a.image == b.image).filter_map(|of| dataset.images.get(of[0].image));
-        fit.model.proportions = proportions::measure(images, dataset.classes.len());
+        model.proportions = proportions::measure(images(), dataset.classes.len());
     }
+    let mut fit = Fit { director, effort, seed, model, examples: Examples::default() };
     fit.forest(meter.part("growing the forest", 0.15))?;
     fit.regressor(meter.part("learning boxes", 0.15))?;
     fit.verifier(meter.part("learning to verify", 0.5))?;
@@ -131,7 +131,7 @@ impl Fit<'_> {
             booster.rows().for_each(|(row, verdict)| verdicts[row as usize] = verdict);
             let good = rows.iter().filter(|&&row| truths[row as usize].overlap > 0.65);
             let worst = quantile(good.map(|&row| verdicts[row as usize]), 0.01).unwrap_or(f32::MIN);
-            let highest = (HOPELESS[1] + FIRMER * heads.keep_above.len() as f32).min(HOPELESS[2]);
+            let highest = (FIRST_HOPELESS + FIRMER * heads.keep_above.len() as f32).min(HOPELESS[1]);
             let least = (worst - 1.0).clamp(HOPELESS[0], highest);
             heads.keep_above.push((least * ONE as f32) as i32);
             rows.retain(|&row| verdicts[row as usize] > least - NEARLY_HOPELESS);
