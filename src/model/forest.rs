@@ -66,6 +66,11 @@ pub(crate) struct Forest {
 }
 
 impl Forest {
+    /// Whether a patch may stop before it has met every tree.
+    pub fn exits_early(&self) -> bool {
+        self.exit_below > i32::MIN
+    }
+
     #[inline(always)]
     pub fn votes_of(&self, leaf: Leaf) -> &[Vote] {
         &self.votes[leaf.first_vote as usize..][..leaf.votes.into()]

@@ -87,7 +87,7 @@ impl Parts {
     }
     /// Bytes of working memory for each cell of a batch: its channels, its share of the Hough planes, and its hits.
     pub fn bytes_a_cell(&self) -> usize {
-        let (spec, exits) = (&self.spec, self.forest.exit_below > i32::MIN);
+        let (spec, exits) = (&self.spec, self.forest.exits_early());
         let hits = if exits { 4 } else { 16 * self.forest.trees.len() / usize::from(spec.stride).pow(2) };
         16 * spec.channels.banks() + spec.planes.len() + hits
     }

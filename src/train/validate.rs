@@ -46,7 +46,7 @@ pub(super) fn search(
 /// What searching a pixel costs, where reading it costs one and a patch's walk through a tree four.
 fn work(model: &Parts) -> f32 {
     let step = 2.0 * f32::from(model.spec.stride) * model.smallest / f32::from(model.spec.unit);
-    let trees = if model.forest.exit_below > i32::MIN { 1 } else { model.forest.trees.len() };
+    let trees = if model.forest.exits_early() { 1 } else { model.forest.trees.len() };
     1.0 + 4.0 * trees as f32 / (step * step)
 }
 
