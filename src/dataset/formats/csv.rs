@@ -30,7 +30,7 @@ struct Columns {
 
 /// Reads a table of boxes, or nothing from a table of something else.
 pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
-    let found = [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| {
+    let found = b",;\t|".iter().copied().find_map(|delimiter| {
         let mut rows = rows(text, delimiter);
         let columns = rows.by_ref().take(PREAMBLE).flatten().find_map(Columns::find)?;
         Some((delimiter, columns, rows))

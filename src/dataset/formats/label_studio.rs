@@ -63,7 +63,7 @@ fn url_path(url: &str) -> String {
     for piece in pieces {
         match piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
             Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+            None => bytes.extend("%".bytes().chain(piece.bytes())),
         }
     }
     String::from_utf8_lossy(&bytes).into_owned()

@@ -121,7 +121,7 @@ impl Submitter {
         let view = self.readback.get_mapped_range(..STAMP_BYTES + length).map_err(failed)?;
         let (stamps, contents) = view.split_at(STAMP_BYTES as usize);
         for ((kernel, _), stamps) in
-            self.queued.drain(..).zip(stamps.chunks_exact(16)).filter(|_| self.timestamps.is_some())
+            self.queued.drain(..).zip(stamps.as_chunks::<16>().0).filter(|_| self.timestamps.is_some())
         {
             let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(stamps);
             let nanoseconds = end.saturating_sub(start) as f64 * f64::from(self.context.queue.get_timestamp_period());
