@@ -51,6 +51,7 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
 }
 
 pub fn add_background(dataset: &mut Dataset, mut files: Vec<PathBuf>) {
+    let given: HashSet<_> = files.iter().map(|file| identity(file)).collect();
     let known: HashSet<_> = dataset.images.iter().map(|image| identity(&image.path)).collect();
     files.retain(|file| !known.contains(&identity(file)));
     let placed: Vec<_> = files.par_iter().map(|file| place::image(&Entry::default(), file, &HashMap::new())).collect();
@@ -58,6 +59,8 @@ pub fn add_background(dataset: &mut Dataset, mut files: Vec<PathBuf>) {
         add(dataset, Id::Null, placed, 0);
     }
     renumber(dataset.images.iter_mut().map(|image| &mut image.id));
+    let paths = dataset.images.iter().map(|image| &image.path);
+    dataset.extras.background.extend(paths.filter(|path| given.contains(&identity(path))).cloned());
 }
 
 fn add(dataset: &mut Dataset, id: Id, placed: Placed, shapes: usize) {

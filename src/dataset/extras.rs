@@ -1,6 +1,6 @@
 //! Masks, unlabelled images and video, which some of the papers' methods learn from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use image::RgbImage;
@@ -11,6 +11,8 @@ use crate::{Error, Result, images};
 /// What [`Dataset::add_masks`], [`Dataset::add_unlabelled`] and `Dataset::add_video` have added.
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
+    /// The images that [`Dataset::add_background`] was given: the user says that they hold no object.
+    pub(crate) background: HashSet<PathBuf>,
     /// Each image's mask, by the image's path.
     pub(crate) masks: HashMap<PathBuf, PathBuf>,
     pub(crate) unlabelled: Vec<PathBuf>,
