@@ -86,11 +86,9 @@ def one_size(frame: Any, binary: Path, folder: Path) -> dict[str, float]:
 
     path = folder / "frame.ppm"
     cv2.imwrite(str(path), frame)
-    runs = [("cpu", model, flags) for flags in (["--min-size", "100"], []) for model in ("face", "person")]
-    if ", hardware," in output([binary, "devices"]):
-        runs.append(("gpu", "face", ["--min-size", "40"]))
-    for backend, model, flags in runs:
-        bench = json.loads(output([binary, "bench", path, "--json", "--backend", backend, "-m", model, *flags]))
+    runs = [(model, flags) for flags in (["--min-size", "100"], []) for model in ("face", "person")]
+    for model, flags in runs:
+        bench = json.loads(output([binary, "bench", path, "--json", "--backend", "cpu", "-m", model, *flags]))
         times[f"houghforest {' '.join([model, *flags])}, {bench['adapter']}"] = bench["median_ms"]
 
     processes: dict[str, list[str | Path]] = {

@@ -26,11 +26,24 @@ struct Tile {
     first_vote: u32,
 }
 
+// Where the three samples of an uploaded pixel are, and what they mean. See `job.rs`.
+struct Source {
+    // In bytes: the first sample, the step from row to row, and the step from column to column.
+    start: vec4<u32>,
+    row_step: vec4<u32>,
+    column_step: vec4<u32>,
+    // 1 where two rows share a sample, and where two columns do.
+    row_shift: vec4<u32>,
+    column_shift: vec4<u32>,
+    // What each sample adds to red, green and blue in 1/256; then the value at which it adds nothing.
+    gains: array<vec4<i32>, 3>,
+}
+
 struct Job {
     // The whole batch's work, as in `Tile`; then its Hough cells.
     work: vec4<u32>,
     tile_count: u32,
-    // The rows of the frame that are uploaded.
+    // The first of the frame's rows that are uploaded.
     first_row: u32,
     first_octave: u32,
     last_octave: u32,
@@ -40,6 +53,7 @@ struct Job {
     // Differs from one submission to the next.
     stamp: u32,
     padding: u32,
+    source: Source,
     // Width, height, and where it starts among the octaves' pixels.
     octaves: array<vec4<u32>, MAX_OCTAVES>,
     tiles: array<Tile, MAX_TILES>,
@@ -64,7 +78,8 @@ struct Peaks {
 
 struct Verified {
     hypothesis: Hypothesis,
-    window: array<vec4<u32>, WINDOW_CELLS>,
+    // The refining head's sums for the four edges, then the naming head's.
+    sums: array<i32, 4u + 4u * NAME_QUADS>,
 }
 
 struct Results {

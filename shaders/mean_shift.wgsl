@@ -6,9 +6,8 @@ const BIAS = 48;
 const KERNEL_SIDE = 2 * KERNEL_RADIUS + 1;
 const KERNEL_CELLS = u32(KERNEL_SIDE * KERNEL_SIDE);
 
-// Weighted offsets in x, y and scale, then the weight.
-var<workgroup> terms: array<vec4<u32>, 3u * KERNEL_CELLS>;
-var<workgroup> moved: vec3<i32>;
+// For each step: the weighted offsets in x, y and scale, then the weight.
+var<workgroup> sums: array<atomic<u32>, 4u * SHIFT_STEPS>;
 var<workgroup> count: u32;
 
 fn term(peak: Hypothesis, at: vec3<i32>, lane: u32) -> vec4<u32> {
@@ -35,24 +34,27 @@ fn mean_shift(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
     if lane == 0u {
         count = peak_count();
     }
+    if lane < 4u * SHIFT_STEPS {
+        atomicStore(&sums[lane], 0u);
+    }
     if number >= workgroupUniformLoad(&count) {
         return;
     }
     let peak = peaks.list[number];
     let start = 16 * peak.peak + 8;
     var at = vec3(start, 0);
-    for (var round = 0u; round < SHIFT_STEPS; round++) {
-        terms[lane] = term(peak, at, lane);
-        workgroupBarrier();
-        if lane == 0u {
-            var sum = vec4(0u);
-            for (var other = 0u; other < 3u * KERNEL_CELLS; other++) {
-                sum += terms[other];
+    for (var first = 0u; first < 4u * SHIFT_STEPS; first += 4u) {
+        let own = term(peak, at, lane);
+        if own.w > 0u {
+            for (var index = 0u; index < 4u; index++) {
+                atomicAdd(&sums[first + index], own[index]);
             }
-            let step = select(vec3<i32>((sum.xyz + sum.w / 2u) / max(sum.w, 1u)) - BIAS, vec3(0), sum.w == 0u);
-            moved = clamp(at + step, vec3(max(start - TRAVEL, vec2(0)), -16), vec3(start + TRAVEL, 16));
         }
-        at = workgroupUniformLoad(&moved);
+        workgroupBarrier();
+        let offsets = vec3(atomicLoad(&sums[first]), atomicLoad(&sums[first + 1u]), atomicLoad(&sums[first + 2u]));
+        let weight = atomicLoad(&sums[first + 3u]);
+        let step = select(vec3<i32>((offsets + weight / 2u) / max(weight, 1u)) - BIAS, vec3(0), weight == 0u);
+        at = clamp(at + step, vec3(max(start - TRAVEL, vec2(0)), -16), vec3(start + TRAVEL, 16));
     }
     if lane == 0u {
         let shape = model[SHAPES + peak.plane];

@@ -1,6 +1,6 @@
 // Octaves by 2×2 means. A workgroup takes 32×32 pixels down five octaves to one.
 
-// Rows of packed RGB, from `job.first_row`.
+// The frame's own bytes, for the rows from `job.first_row`.
 @group(0) @binding(1) var<storage> frame: array<u32>;
 @group(0) @binding(8) var frame_texture: texture_2d<f32>;
 
@@ -55,15 +55,26 @@ fn to_yuv(sum: vec3<u32>) -> vec3<u32> {
     return vec3(y, (256u + rgb.zx - y) >> vec2(1u));
 }
 
+// A pixel of the uploaded rows, in RGB.
+fn uploaded_pixel(at: vec2<u32>) -> vec3<u32> {
+    let rows = vec3(at.y) >> job.source.row_shift.xyz;
+    let columns = vec3(at.x) >> job.source.column_shift.xyz;
+    let places = job.source.start.xyz + rows * job.source.row_step.xyz + columns * job.source.column_step.xyz;
+    var rgb = vec3(128);
+    for (var index = 0; index < 3; index++) {
+        let gains = job.source.gains[index];
+        rgb += gains.xyz * (byte_of(frame[places[index] / 4u], places[index]) - gains.w);
+    }
+    return vec3<u32>(clamp(rgb >> vec3(8u), vec3(0), vec3(255)));
+}
+
 @compute @workgroup_size(16, 16)
 fn from_frame(@builtin(workgroup_id) in_band: vec3<u32>, @builtin(local_invocation_id) lane: vec3<u32>) {
     let group = in_band.xy + vec2(0u, job.first_row / 32u);
     var sum = vec3(0u);
     for (var index = 0u; index < 4u; index++) {
         let at = under(0u, 16u * group + lane.xy, index);
-        let byte = 3u * ((at.y - job.first_row) * job.octaves[0].x + at.x);
-        let shift = 8u * (byte & 3u);
-        let rgb = first_bytes((frame[byte / 4u] >> shift) | ((frame[byte / 4u + 1u] << (24u - shift)) << 8u));
+        let rgb = uploaded_pixel(at - vec2(0u, job.first_row));
         store(0u, at, vec3(luma(rgb), 0u, 0u));
         sum += rgb;
     }

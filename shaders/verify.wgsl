@@ -1,32 +1,43 @@
-// The second head decides whether a box holds an object. Those that pass go to the host with their windows.
+// The second head decides whether a box holds an object. The last two then read the window of each box that passes,
+// and their sums go to the host.
 
-var<workgroup> verdict: atomic<i32>;
+var<workgroup> running_sum: atomic<i32>;
 
 @compute @workgroup_size(64)
 fn verify(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     let number = group_number(group);
     if lane == 0u {
-        atomicStore(&verdict, 0);
+        atomicStore(&running_sum, 0);
         if number == 0u {
             results.peaks = atomicLoad(&peaks.count);
             results.stamp = job.stamp;
         }
     }
-    if number >= job.peak_count || job.first_peak + number >= broadcast(lane, peak_count()) {
+    let peaks_found = broadcast(lane, peak_count());
+    if number >= job.peak_count || job.first_peak + number >= peaks_found {
         return;
     }
     var hypothesis = peaks.list[job.first_peak + number];
+    clear_sums(lane);
     describe(hypothesis, lane);
+    // Barriers follow branches on this, so it is kept apart from `hypothesis`, which a compiler cannot prove uniform.
+    var verdict = 0;
     for (var block = 0u; block < VERIFY_BLOCKS; block++) {
         let leaf = leaf_of(VERIFY_SPLITS, 64u * block + lane);
         let two = model[VERIFY_VALUES + leaf / 2u];
-        atomicAdd(&verdict, select(low_half(two), high_half(two), (leaf & 1u) == 1u));
+        atomicAdd(&running_sum, select(low_half(two), high_half(two), (leaf & 1u) == 1u));
         workgroupBarrier();
-        hypothesis.verdict = bitcast<i32>(broadcast(lane, bitcast<u32>(atomicLoad(&verdict))));
-        if hypothesis.verdict < bitcast<i32>(model[KEEP_ABOVE + block]) {
+        verdict = bitcast<i32>(broadcast(lane, bitcast<u32>(atomicLoad(&running_sum))));
+        if verdict < bitcast<i32>(model[KEEP_ABOVE + block]) {
             return;
         }
     }
+    hypothesis.verdict = verdict;
+
+    let likely = verdict > UNLIKELY;
+    add_head(Head(REFINE_SPLITS, REFINE_VALUES, select(UNLIKELY_REFINE_TREES, REFINE_TREES, likely), 1u), 0u, lane);
+    add_head(Head(NAME_SPLITS, NAME_VALUES, select(UNLIKELY_NAME_TREES, NAME_TREES, likely), NAME_QUADS), 4u, lane);
+
     var own = 0u;
     if lane == 0u {
         own = atomicAdd(&results.count, 1u);
@@ -36,8 +47,8 @@ fn verify(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
         if lane == 0u {
             results.list[slot].hypothesis = hypothesis;
         }
-        for (var cell = lane; cell < WINDOW_CELLS; cell += 64u) {
-            results.list[slot].window[cell] = window[cell];
+        for (var index = lane; index < SUM_COUNT; index += 64u) {
+            results.list[slot].sums[index] = atomicLoad(&sums[index]);
         }
     }
 }

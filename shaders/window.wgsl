@@ -1,4 +1,4 @@
-// What the heads share: a workgroup of 64 lanes holds one hypothesis's window, and each lane walks a tree of it.
+// The window of cells that the heads read. A workgroup of 64 lanes holds one hypothesis's.
 
 @group(0) @binding(3) var<storage> cells: array<vec4<u32>>;
 
@@ -63,19 +63,4 @@ fn describe(hypothesis: Hypothesis, lane: u32) {
     workgroupBarrier();
     pool(0u, 16u, lane);
     pool(256u, 8u, lane);
-}
-
-fn value(place: u32) -> i32 {
-    return byte_of(window[place >> 4u][(place >> 2u) & 3u], place);
-}
-
-// The leaf that the window reaches in one tree of the head at `splits`, counted over the whole head.
-fn leaf_of(splits: u32, tree: u32) -> u32 {
-    var node = 1u;
-    for (var depth = 0u; depth < HEAD_DEPTH; depth++) {
-        let at = splits + 2u * ((tree << HEAD_DEPTH) + node);
-        let places = model[at];
-        node = 2u * node + u32(value(places & 0xffffu) - value(places >> 16u) >= low_half(model[at + 1u]));
-    }
-    return (tree << HEAD_DEPTH) + node - (1u << HEAD_DEPTH);
 }

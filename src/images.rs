@@ -88,6 +88,15 @@ pub(crate) fn header(path: &Path) -> Result<Header> {
     Ok(Header { stored: decoder.dimensions(), orientation })
 }
 
+/// Says why an image of this width and height is not read, if it is past the limits.
+pub(crate) fn check_size((width, height): (u32, u32)) -> Result<(), String> {
+    if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) && width.max(height) <= MAX_SIDE {
+        return Ok(());
+    }
+    let limit = format!("1 to {MAX_SIDE} a side and {} million in all", MAX_PIXELS / 1_000_000);
+    Err(format!("{width}x{height} pixels is outside the limit of {limit}"))
+}
+
 /// Reads the header and checks it against the limits.
 fn open<'a>(
     path: &Path,
@@ -102,11 +111,7 @@ fn open<'a>(
     limits.max_alloc = Some(MAX_PIXELS * 16);
     reader.limits(limits);
     let mut decoder = reader.into_decoder().map_err(|cause| Error::file(path, cause))?;
-    let (width, height) = decoder.dimensions();
-    if !(1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) || width.max(height) > MAX_SIDE {
-        let limit = format!("1 to {MAX_SIDE} a side and {} million in all", MAX_PIXELS / 1_000_000);
-        return Err(Error::file(path, format!("{width}x{height} pixels is outside the limit of {limit}")));
-    }
+    check_size(decoder.dimensions()).map_err(|cause| Error::file(path, cause))?;
     let orientation = decoder.orientation().map_err(|cause| Error::file(path, cause))?;
     Ok((decoder, orientation))
 }

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod bench;
 pub mod dataset;
 mod detect;
 mod error;
@@ -23,10 +24,10 @@ pub mod video;
 
 pub use dataset::Dataset;
 #[cfg(feature = "gpu")]
-pub use detect::gpu::{Adapter, adapters};
-pub use detect::{Backend, Detector, Options};
+pub use detect::gpu::{Adapter, adapter_number, adapters};
+pub use detect::{Backend, Detector, FRAMES_IN_FLIGHT, GpuWork, Options, Pending};
 pub use error::{Error, Result};
-pub use frame::{Frame, PixelFormat};
+pub use frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
 pub use geometry::{Detection, Rect};
 pub use image;
 pub use model::{Branching, Model, Summary};

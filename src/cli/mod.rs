@@ -60,7 +60,7 @@ enum Command {
     Explain(explain::Args),
     /// Describe a model
     Inspect(inspect::Args),
-    /// List the graphics adapters, and which one `auto` picks
+    /// List the graphics adapters and cameras, or check that each adapter finds what the CPU does
     Devices(devices::Args),
     /// Print a shell's completion script
     Completions(completions::Args),

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use houghforest::{Backend, Model, Options, Result};
+use houghforest::{Backend, Model, Options, PixelFormat, Result};
 
 const HEADING: &str = "Detection";
 
@@ -53,6 +53,12 @@ impl DetectArgs {
         };
         Ok((Model::open(&self.model)?, options))
     }
+}
+
+/// ffmpeg's names, so that both ends of a pipe can use the same word.
+pub fn pixel_formats() -> impl TypedValueParser<Value = PixelFormat> {
+    PossibleValuesParser::new(PixelFormat::ALL.map(PixelFormat::name))
+        .map(|name| PixelFormat::named(&name).expect("clap checked the name"))
 }
 
 fn probability(text: &str) -> Result<f32, &'static str> {

@@ -1,10 +1,10 @@
-//! When a detector uses a GPU, and what happens when one fails.
+//! When a detector has a GPU: opening one, in the background under `auto`, and giving it up.
 
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use super::gpu::{Context, Gpu};
-use super::race::Race;
+use super::race::{Choice, Race};
 use super::{Backend, Options};
 use crate::{Error, Model, Result};
 
@@ -13,18 +13,34 @@ enum State {
     Idle,
     Opening(JoinHandle<Result<Option<Gpu>>>),
     Open(Box<Gpu>),
-    /// There is none, or it failed.
+    /// There is none, or `auto` has given it up.
     Gone,
+}
+
+/// Says where a detector would run a frame. Clones follow the same detector, even while it is busy.
+#[derive(Clone)]
+pub(super) struct Chooser {
+    backend: Backend,
+    race: Arc<Mutex<Race>>,
+}
+
+impl Chooser {
+    pub fn choose(&self, size: [u32; 2]) -> Choice {
+        match self.backend {
+            Backend::Cpu => Choice::Cpu,
+            Backend::Gpu => Choice::Gpu(f64::INFINITY),
+            Backend::Auto => self.with_race(|race| race.choose(size)),
+        }
+    }
+
+    pub fn with_race<T>(&self, work: impl FnOnce(&mut Race) -> T) -> T {
+        work(&mut self.race.lock().expect("nothing panics while it holds the race"))
+    }
 }
 
 pub(super) struct Device {
     state: State,
-    /// Only under `auto`.
-    race: Option<Race>,
-}
-
-fn open(model: &Model, options: &Options, context: Context) -> Result<Gpu> {
-    Gpu::new(context, &model.0, options.memory_budget, options.profile)
+    pub chooser: Chooser,
 }
 
 fn context(options: &Options) -> Result<Context> {
@@ -40,20 +56,18 @@ impl Device {
         let state = match options.backend {
             Backend::Cpu => State::Gone,
             Backend::Auto if !chosen => State::Idle,
-            Backend::Auto | Backend::Gpu => State::Open(open(model, options, context(options)?)?.into()),
+            Backend::Auto | Backend::Gpu => State::Open(Gpu::new(context(options)?, model, options)?.into()),
         };
-        Ok(Self { state, race: (options.backend == Backend::Auto).then_some(Race::START) })
+        Ok(Self { state, chooser: Chooser { backend: options.backend, race: Arc::default() } })
     }
 
-    /// The GPU, if the next frame should run on it. `needed` says that only a GPU can read the frame.
-    pub fn choose(&mut self, model: &Model, options: &Options, needed: bool) -> Result<Option<&mut Gpu>> {
-        if !needed && self.race.as_ref().is_some_and(|race| !race.wants_gpu()) {
-            return Ok(None);
-        }
+    /// Starts to open a GPU, or takes one that has opened meanwhile.
+    pub fn open_in_background(&mut self, model: &Model, options: &Options) -> Result<()> {
         self.state = match std::mem::replace(&mut self.state, State::Gone) {
             State::Idle => {
-                let (model, options) = (model.clone(), options.clone());
-                let start = move || context(&options).ok().map(|context| open(&model, &options, context)).transpose();
+                let model = model.clone();
+                let options = options.clone();
+                let start = move || context(&options).ok().map(|it| Gpu::new(it, &model, &options)).transpose();
                 State::Opening(std::thread::spawn(start))
             }
             State::Opening(thread) if thread.is_finished() => {
@@ -62,21 +76,23 @@ impl Device {
             }
             state => state,
         };
-        match &mut self.state {
-            State::Open(gpu) => Ok(Some(gpu)),
-            _ if needed || options.backend == Backend::Gpu => {
-                Err(Error::Gpu("this detector has no working device".into()))
-            }
-            _ => Ok(None),
-        }
+        Ok(())
     }
 
-    pub fn record(&mut self, on_gpu: bool, time: Duration, pixels: u64) {
-        self.race.iter_mut().for_each(|race| race.record(on_gpu, time, pixels));
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, State::Open(_))
+    }
+
+    pub fn gpu(&mut self) -> Result<&mut Gpu> {
+        match &mut self.state {
+            State::Open(gpu) => Ok(gpu),
+            _ => Err(Error::Gpu("this detector has no working device".into())),
+        }
     }
 
     pub fn give_up(&mut self) {
         self.state = State::Gone;
+        self.chooser.with_race(std::mem::take);
     }
 }
 

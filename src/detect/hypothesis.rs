@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Rect;
 use crate::features::Level;
+use crate::model::head::{self, Heads, ONE};
 
 /// Hough cells along the side of a block.
 pub(crate) const BLOCK: i32 = 8;
@@ -16,6 +17,16 @@ pub(crate) const SHIFT_STEPS: u32 = 3;
 pub(crate) const TRAVEL: i32 = 32;
 /// The least width and height of a box, in 1/16 of a level pixel.
 pub(crate) const LEAST_EXTENT: i32 = 32;
+/// A verified box with no higher verdict is not worth every tree of the last two heads.
+pub(crate) const UNLIKELY: i32 = -3 * ONE;
+
+/// How many trees of the refining and of the naming head a verified box meets. An unlikely one needs only a rough fit,
+/// and no name if there is but one.
+#[inline(always)]
+pub(crate) fn last_trees(heads: &Heads, likely: bool) -> [usize; 2] {
+    let [refine, name] = [heads.refine.trees.len(), heads.name.trees.len()];
+    if likely { [refine, name] } else { [refine.min(head::BLOCK), if heads.name.outputs == 1 { 0 } else { name }] }
+}
 
 /// A possible object, from its Hough peak to the verifier's verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -30,7 +41,7 @@ pub(crate) struct Hypothesis {
     pub plane: u32,
     /// The smoothed votes at the peak.
     pub votes: u32,
-    /// The verifier's log odds, in 1 / [`ONE`](crate::model::head::ONE).
+    /// The verifier's log odds, in 1 / [`ONE`].
     pub verdict: i32,
     pub padding: [u32; 2],
 }

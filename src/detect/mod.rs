@@ -1,5 +1,6 @@
 //! Finding objects in frames.
 
+mod batch;
 mod context;
 pub(crate) mod cpu;
 #[cfg(feature = "gpu")]
@@ -7,35 +8,42 @@ mod device;
 mod engine;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
+#[cfg(feature = "gpu")]
+mod gpu_queue;
 mod hough_map;
 pub(crate) mod hypothesis;
 pub(crate) mod mask;
 mod options;
+mod pending;
 pub(crate) mod plan;
 #[cfg(feature = "gpu")]
 mod race;
 pub(crate) mod refine;
 mod select;
-mod stages;
+pub(crate) mod stages;
 pub(crate) mod support;
 pub(crate) mod suppress;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use image::GrayImage;
 
-use self::engine::Engine;
+pub use self::batch::{Batch, Detect};
+use self::engine::{Engine, Search, Started};
 pub use self::options::{Backend, Options};
+pub use self::pending::Pending;
 use self::refine::Candidate;
+pub use self::stages::GpuWork;
 use self::suppress::Suppressor;
-use crate::{Detection, Error, Frame, Model, Rect, Result};
+use crate::{AsFrame, Detection, Error, Frame, Model, Rect, Result};
 
 /// Where a frame's pixels are.
 #[derive(Clone, Copy)]
 pub(crate) enum Input<'a> {
     Frame(Frame<'a>),
     #[cfg(feature = "gpu")]
-    Texture(&'a wgpu::TextureView),
+    Texture(&'a wgpu::Texture),
 }
 
 impl<'a> Input<'a> {
@@ -50,15 +58,19 @@ impl<'a> Input<'a> {
         match self {
             Self::Frame(frame) => [frame.width(), frame.height()],
             #[cfg(feature = "gpu")]
-            Self::Texture(view) => [view.texture().width(), view.texture().height()],
+            Self::Texture(texture) => [texture.width(), texture.height()],
         }
     }
 }
 
+/// The frames in flight that keep a GPU busy: one going up, one being worked on, and one coming down.
+pub const FRAMES_IN_FLIGHT: usize = 3;
+
 /// Runs a model on frames. It keeps its working memory, so make one and use it again.
 pub struct Detector {
     pub(crate) engine: Engine,
-    pool: Option<rayon::ThreadPool>,
+    /// Tells its pending frames from another detector's.
+    id: u64,
     suppressor: Suppressor,
     threshold: f32,
     /// Whether each class is reported.
@@ -75,37 +87,65 @@ impl Detector {
             let unknown = || Error::Invalid(format!("the model has no class {name:?}, only {}", classes.join(", ")));
             wanted[model.0.class_named(name).ok_or_else(unknown)?] = true;
         }
-        let pool = options.threads.filter(|&threads| threads > 1).map(|threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-            pool.map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
-        });
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
             engine: Engine::new(model, options)?,
-            pool: pool.transpose()?,
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             suppressor: Suppressor::default(),
             threshold: options.threshold.unwrap_or(model.threshold()),
             wanted,
         })
     }
 
-    /// Finds the objects in a frame, best first.
+    /// Finds the objects in a frame, best first: [`submit`](Self::submit) and [`collect`](Self::collect) together.
     pub fn detect<'a>(&mut self, frame: impl Into<Frame<'a>>) -> Result<Vec<Detection>> {
-        self.find(Input::Frame(frame.into()), |detection, _| detection)
+        let pending = self.submit(frame.into());
+        Ok(self.collect(pending)?.1)
+    }
+
+    /// Starts on a frame, and returns without waiting. Several may be in flight, and each holds its own memory.
+    ///
+    /// `frame` may be a reference. If it is owned, [`collect`](Self::collect) gives it back.
+    pub fn submit<F: AsFrame>(&mut self, frame: F) -> Pending<F> {
+        let started = self.engine.start(Input::Frame(frame.as_frame()));
+        Pending { frame, started, detector: self.id }
+    }
+
+    /// Waits for a submitted frame, and gives it back with its objects, best first. Any order will do.
+    pub fn collect<F: AsFrame>(&mut self, pending: Pending<F>) -> Result<(F, Vec<Detection>)> {
+        let Pending { frame, started, detector } = pending;
+        if detector != self.id {
+            return Err(Error::Invalid("the frame was submitted to another detector".into()));
+        }
+        let found = self.finish(Input::Frame(frame.as_frame()), started, |detection, _| detection)?;
+        Ok((frame, found))
     }
 
     /// Finds the objects in a texture of the device given in [`Options::device`], with no upload.
     ///
-    /// The view must cover the whole texture, which needs `TEXTURE_BINDING` and an 8-bit RGBA or BGRA format.
-    /// View an sRGB texture as its plain format: the stored bytes are wanted, not linear light.
+    /// It reads the whole texture behind `view`, which needs `TEXTURE_BINDING` and an 8-bit RGBA or BGRA format.
+    /// An sRGB texture needs its plain format among its `view_formats`: the stored bytes are wanted, not linear light.
+    /// A texture that does not suit is an error for this call alone.
     #[cfg(feature = "gpu")]
     pub fn detect_texture(&mut self, view: &wgpu::TextureView) -> Result<Vec<Detection>> {
-        self.find(Input::Texture(view), |detection, _| detection)
+        gpu::check_texture(view.texture())?;
+        self.find(Input::Texture(view.texture()), |detection, _| detection)
     }
 
     /// What `keep` makes of each detection and the candidate that leads it, best first.
     pub(crate) fn find<T>(&mut self, input: Input, keep: impl Fn(Detection, &Candidate) -> T) -> Result<Vec<T>> {
-        self.in_pool(|engine| engine.run(input).and_then(|()| engine.backproject(input)))?;
-        let Engine { model, options, candidates, stages, .. } = &mut self.engine;
+        let started = self.engine.start(input);
+        self.finish(input, started, keep)
+    }
+
+    fn finish<T>(
+        &mut self,
+        input: Input,
+        started: Started,
+        keep: impl Fn(Detection, &Candidate) -> T,
+    ) -> Result<Vec<T>> {
+        self.engine.finish(input, started)?;
+        let Engine { model, options, last: Search { candidates, stages, .. }, .. } = &mut self.engine;
         let ([width, height], model) = (input.size(), &*model.0);
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
@@ -118,20 +158,11 @@ impl Detector {
         Ok(reported.map(|merged| keep(merged.detection, &candidates[merged.leader])).collect())
     }
 
-    fn in_pool<T: Send>(&mut self, work: impl FnOnce(&mut Engine) -> T + Send) -> T {
-        match &self.pool {
-            Some(pool) => pool.install(|| work(&mut self.engine)),
-            None => work(&mut self.engine),
-        }
-    }
-
     /// The votes of every scale and plane, laid over each other at the frame's size.
     pub fn hough_map<'a>(&mut self, frame: impl Into<Frame<'a>>) -> Result<GrayImage> {
         let frame = frame.into();
-        self.in_pool(|engine| {
-            let (model, cpu, plan) = engine.on_cpu([frame.width(), frame.height()])?;
-            Ok(hough_map::draw(cpu, model, &frame, plan))
-        })
+        self.engine
+            .on_cpu([frame.width(), frame.height()], |model, cpu, plan| hough_map::draw(cpu, model, &frame, plan))
     }
 
     /// The names of the classes that it reports.
@@ -157,12 +188,17 @@ impl Detector {
 
     /// What ran the last frame: `CPU`, or a description of the GPU.
     pub fn adapter(&self) -> String {
-        self.engine.adapter.clone()
+        self.engine.last.adapter.clone()
     }
 
     /// The time that each stage took on the last frame. A GPU's kernels need [`Options::profile`].
     pub fn stages(&self) -> &[(&'static str, Duration)] {
-        &self.engine.stages.0
+        &self.engine.last.stages.0
+    }
+
+    /// What a GPU was asked to do for the last frame, if one ran it.
+    pub fn gpu_work(&self) -> Option<GpuWork> {
+        self.engine.last.gpu_work
     }
 
     /// Returns and forgets what went wrong without stopping detection, such as a GPU that was given up.

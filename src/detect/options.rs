@@ -46,9 +46,10 @@ pub struct Options {
     pub min_size: Option<f32>,
     /// The greatest longer side of a box, in frame pixels.
     pub max_size: Option<f32>,
-    /// The working memory of one batch of tiles, in bytes. It does not change the result.
+    /// The working memory of one batch of tiles, in bytes. Each frame in flight on a GPU has its own.
+    /// It does not change the result.
     pub memory_budget: Option<usize>,
-    /// Times a GPU's kernels with timestamp queries, where it has them.
+    /// Times a GPU's kernels with timestamp queries, where it has them. That takes a pass for each, and is slower.
     pub profile: bool,
     /// An application's own device, to use instead of opening one. With `TEXTURE_ATOMIC`, votes go into a texture.
     #[cfg(feature = "gpu")]

@@ -1,10 +1,13 @@
 //! Cuts a frame's levels into tiles and batches them to a memory budget. Any budget gives the same boxes.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::hypothesis::{BLOCK, KERNEL_RADIUS, TRAVEL};
 use crate::features::{Area, Level, window};
+use crate::images::{MAX_PIXELS, MAX_SIDE};
 use crate::model::Parts;
+use crate::{Error, Options, Result};
 
 /// Hough cells kept around a region. They cover a block that starts inside it at the next coarser level,
 /// mean shift's travel and kernel, and rounding.
@@ -59,6 +62,32 @@ impl Plan {
             cutter.cut(Area::sized(size.map(|side| side as i32)), levels.start().0, levels.end().0, &mut plan.batches);
         }
         plan
+    }
+}
+
+/// Keeps the last plan, which the next frame most likely shares.
+pub(crate) struct Planner {
+    sizes: RangeInclusive<f32>,
+    /// The most cells in a batch.
+    budget: usize,
+    last: Option<Arc<Plan>>,
+}
+
+impl Planner {
+    pub fn new(model: &Parts, options: &Options, budget: usize) -> Self {
+        // A box is longer than its size by about the model's elongation, and never shorter.
+        let most = options.max_size.unwrap_or(f32::INFINITY);
+        let least =
+            options.min_size.map_or(model.smallest.min(most / model.elongation), |side| side / model.elongation);
+        Self { sizes: least..=most, budget, last: None }
+    }
+
+    pub fn plan(&mut self, model: &Parts, size: [u32; 2]) -> Result<&Arc<Plan>> {
+        if size.iter().any(|&side| side > MAX_SIDE) || u64::from(size[0]) * u64::from(size[1]) > MAX_PIXELS {
+            return Err(Error::Invalid(format!("a frame is at most {MAX_SIDE} pixels a side and {MAX_PIXELS} in all")));
+        }
+        self.last.take_if(|plan| plan.size != size);
+        Ok(self.last.get_or_insert_with(|| Plan::new(model, size, self.sizes.clone(), self.budget).into()))
     }
 }
 

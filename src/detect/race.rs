@@ -1,35 +1,56 @@
-//! How `auto` chooses: the CPU starts, and a GPU takes over once there is enough work and it proves faster.
+//! How `auto` chooses: the CPU starts, and a GPU takes over the sizes of frame at which it proves faster.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// CPU time after which a job has earned the wait for a GPU to start.
 const WORTH_A_GPU: Duration = Duration::from_secs(1);
-/// Frames that the GPU gets to prove itself. The first ones compile shaders and allocate.
-const TRIAL_FRAMES: u32 = 5;
+/// Frames of a size that run on both back ends. Their median counts, as the first compiles shaders and allocates.
+const TRIALS: usize = 5;
 
-/// Each back end's best time for a pixel.
+/// Where a frame should run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Choice {
+    Cpu,
+    /// On both, to compare their times and results.
+    Trial,
+    /// On the GPU, which is so many times as fast.
+    Gpu(f64),
+}
+
+#[derive(Default)]
 pub(super) struct Race {
     cpu_spent: Duration,
-    cpu_best: f64,
-    gpu_best: f64,
-    gpu_frames: u32,
+    /// For each size class, the CPU's time over the GPU's in each trial, the least first.
+    speedups: BTreeMap<u32, Vec<f64>>,
+}
+
+/// Frames of one class differ by less than twofold in their pixels.
+fn size_class([width, height]: [u32; 2]) -> u32 {
+    (u64::from(width) * u64::from(height)).max(1).ilog2()
 }
 
 impl Race {
-    pub const START: Self =
-        Self { cpu_spent: Duration::ZERO, cpu_best: f64::INFINITY, gpu_best: f64::INFINITY, gpu_frames: 0 };
-
-    pub fn record(&mut self, on_gpu: bool, time: Duration, pixels: u64) {
-        let pace = time.as_secs_f64() / pixels as f64;
-        if on_gpu {
-            (self.gpu_best, self.gpu_frames) = (self.gpu_best.min(pace), self.gpu_frames.saturating_add(1));
-        } else {
-            (self.cpu_best, self.cpu_spent) = (self.cpu_best.min(pace), self.cpu_spent + time);
+    pub fn choose(&self, size: [u32; 2]) -> Choice {
+        if self.cpu_spent < WORTH_A_GPU {
+            return Choice::Cpu;
+        }
+        match self.speedups.get(&size_class(size)).filter(|speedups| speedups.len() >= TRIALS) {
+            None => Choice::Trial,
+            Some(speedups) if speedups[TRIALS / 2] > 1.0 => Choice::Gpu(speedups[TRIALS / 2]),
+            Some(_) => Choice::Cpu,
         }
     }
 
-    pub fn wants_gpu(&self) -> bool {
-        self.cpu_spent >= WORTH_A_GPU && (self.gpu_frames < TRIAL_FRAMES || self.gpu_best < self.cpu_best)
+    pub fn record_cpu(&mut self, time: Duration) {
+        self.cpu_spent += time;
+    }
+
+    /// Takes the two times of one frame.
+    pub fn record_trial(&mut self, size: [u32; 2], cpu: Duration, gpu: Duration) {
+        let speedups = self.speedups.entry(size_class(size)).or_default();
+        speedups.push(cpu.div_duration_f64(gpu.max(Duration::from_nanos(1))));
+        speedups.sort_by(f64::total_cmp);
     }
 }
 
@@ -37,29 +58,49 @@ impl Race {
 mod tests {
     use super::*;
 
-    /// Which of 200 frames run on the GPU, given each back end's milliseconds a frame.
-    fn on_gpu(cpu: u64, gpu: impl Fn(u32) -> u64) -> Vec<usize> {
-        let mut race = Race::START;
-        let frame = |_: &usize| {
-            let on_gpu = race.wants_gpu();
-            race.record(on_gpu, Duration::from_millis(if on_gpu { gpu(race.gpu_frames) } else { cpu }), 1000);
-            on_gpu
-        };
-        (0..200).filter(frame).collect()
+    const VGA: [u32; 2] = [640, 480];
+    const ICON: [u32; 2] = [16, 16];
+
+    /// Offers frames that each take so many microseconds on the CPU and on the GPU, and lists the choices.
+    fn choices(race: &mut Race, frames: usize, size: [u32; 2], times: [u64; 2]) -> Vec<Choice> {
+        let [cpu, gpu] = times.map(Duration::from_micros);
+        let mut choices = Vec::new();
+        for _ in 0..frames {
+            let choice = race.choose(size);
+            match choice {
+                Choice::Cpu => race.record_cpu(cpu),
+                Choice::Trial => race.record_trial(size, cpu, gpu),
+                Choice::Gpu(_) => {}
+            }
+            choices.push(choice);
+        }
+        choices
     }
 
     #[test]
     fn a_short_job_never_waits_for_a_gpu() {
-        assert!(on_gpu(4, |_| 1).is_empty());
+        assert_eq!(choices(&mut Race::default(), 200, VGA, [4000, 1000]), [Choice::Cpu; 200]);
     }
 
     #[test]
     fn a_fast_gpu_takes_over_despite_a_slow_first_frame() {
-        assert_eq!(on_gpu(10, |frame| if frame == 0 { 500 } else { 2 }), Vec::from_iter(100..200));
+        let race = &mut Race::default();
+        assert_eq!(choices(race, 101, VGA, [10_000, 500_000])[99..], [Choice::Cpu, Choice::Trial]);
+        assert_eq!(choices(race, 5, VGA, [10_000, 2000])[3..], [Choice::Trial, Choice::Gpu(5.0)]);
     }
 
     #[test]
     fn a_weak_gpu_is_tried_and_dropped() {
-        assert_eq!(on_gpu(10, |_| 30), Vec::from_iter(100..105));
+        let choices = choices(&mut Race::default(), 200, VGA, [10_000, 30_000]);
+        assert_eq!(choices, [&[Choice::Cpu; 100][..], &[Choice::Trial; 5], &[Choice::Cpu; 95]].concat());
+    }
+
+    #[test]
+    fn tiny_frames_stay_on_the_cpu_and_do_not_cost_large_ones_the_gpu() {
+        let race = &mut Race::default();
+        race.record_cpu(WORTH_A_GPU);
+        assert_eq!(choices(race, 6, ICON, [1, 200])[5], Choice::Cpu);
+        assert_eq!(choices(race, 6, VGA, [8000, 500])[5], Choice::Gpu(16.0));
+        assert_eq!(race.choose(ICON), Choice::Cpu);
     }
 }

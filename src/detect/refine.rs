@@ -1,17 +1,14 @@
-//! Past the seam: the last two heads fit and name a verified box. Both back ends end here.
+//! Past the seam: the sums of the last two heads fit and name a verified box. Both back ends end here.
 
-use super::hypothesis::Hypothesis;
+use super::hypothesis::{Hypothesis, UNLIKELY};
 use crate::Rect;
 use crate::features::Level;
-use crate::features::window::Window;
-use crate::model::head::{BLOCK, Head, ONE};
-use crate::model::{MAX_CLASSES, Parts};
+use crate::model::Parts;
+use crate::model::head::{ONE, limit_moves};
 
 /// The most classes that one box is reported under.
 pub(crate) const GUESSES: usize = 4;
 
-/// A box with lower log odds is not worth every tree.
-const UNLIKELY: f32 = -3.0;
 /// The naming head's share in a box's log odds. The rest is the verifier's.
 const SECOND_OPINION: f32 = 0.4;
 
@@ -29,17 +26,19 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
+    /// `sums` holds the refining head's four, and then the naming head's.
     #[inline(always)]
-    pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, window: &Window) -> Self {
+    pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, sums: &[i32]) -> Self {
+        let (&moves, logits) = sums.split_first_chunk().expect("there is a sum for each edge");
         let (rect, heads) = (hypothesis.rect(level), &model.heads);
         let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
             hypothesis.verdict as f32 / ONE as f32
         };
-        let likely = log_odds > UNLIKELY;
-        let trees = if likely { usize::MAX } else { BLOCK };
-        let (mut edges, moves) = (rect.edges(), heads.refine.edge_moves(trees, window));
+        let likely = hypothesis.verdict > UNLIKELY;
+        let moves = limit_moves(moves);
+        let mut edges = rect.edges();
         for (index, edge) in edges.iter_mut().enumerate() {
             *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
@@ -52,7 +51,7 @@ impl Candidate {
         } else if heads.name.outputs == 1 && !likely {
             only(0)
         } else {
-            let (guesses, own) = name(&heads.name, window);
+            let (guesses, own) = name(&logits[..heads.name.outputs]);
             log_odds += if has_name_head { SECOND_OPINION * (own - log_odds) } else { 0.0 };
             guesses
         };
@@ -70,10 +69,7 @@ impl Candidate {
 
 /// The likeliest outputs, and the log odds of any against the background.
 #[inline(always)]
-fn name(head: &Head, window: &Window) -> ([(u8, f32); GUESSES], f32) {
-    let mut sums = [0; MAX_CLASSES];
-    let sums = &mut sums[..head.outputs];
-    head.add(0..head.trees.len(), window, sums);
+fn name(sums: &[i32]) -> ([(u8, f32); GUESSES], f32) {
     let top = sums.iter().copied().fold(i32::MIN, i32::max);
     let (mut guesses, mut total) = ([(0, 0.0); GUESSES], 0.0);
     for (class, &sum) in sums.iter().enumerate() {

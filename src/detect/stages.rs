@@ -1,6 +1,27 @@
-//! Where a frame's time went.
+//! Where a frame's time went, and what a GPU was asked to do for it.
 
 use std::time::{Duration, Instant};
+
+/// The stage in which the host has nothing to do until a GPU finishes.
+pub(crate) const WAIT: &str = "wait";
+
+/// What a GPU was asked to do for one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct GpuWork {
+    /// Command buffers handed to the queue.
+    pub submissions: u32,
+    /// Compute passes in those.
+    pub passes: u32,
+    /// Kernels dispatched in those.
+    pub dispatches: u32,
+    /// Buffers, textures, views and bind groups that had to be made.
+    pub allocations: u32,
+    /// Bytes copied to the device.
+    pub uploaded_bytes: u64,
+    /// Bytes of results copied from it.
+    pub readback_bytes: u64,
+}
 
 /// Time by stage, in the order that the stages first ran.
 #[derive(Default)]

@@ -1,6 +1,5 @@
 //! Running a model over many images, and scoring its detections by COCO's rules.
 
-mod batch;
 mod evaluation;
 mod matching;
 mod mistakes;
@@ -8,7 +7,7 @@ mod ranking;
 mod report;
 mod scores;
 
-pub use batch::{Batch, Detect};
+pub use crate::detect::{Batch, Detect};
 pub(crate) use evaluation::demote_second_choices;
 pub use evaluation::{Evaluation, evaluate, evaluate_with};
 pub use matching::{ImageResult, Outcome, matches};

@@ -32,18 +32,19 @@ pub struct Census {
 pub fn census(model: &Model, options: &Options, image: &RgbImage) -> Result<Census> {
     let mut detector = Detector::new(model, options)?;
     detector.detect(image)?;
-    let mut census = Census { verified: detector.engine.candidates.len(), ..Census::default() };
-    let (model, cpu, plan) = detector.engine.on_cpu(image.dimensions().into())?;
-    cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
-        cpu.peaks(model, tiles);
-        for (tile, layer) in tiles.iter().zip(&cpu.layers) {
-            census.cells += tile.cells.len();
-            census.patches += tile.patches.len();
-            census.votes += layer.hits.iter().flatten().map(|hit| usize::from(hit.leaf.votes)).sum::<usize>();
-            census.windows += tile.own_hough().len();
-            census.peaks += layer.peaks.len();
-        }
-    });
+    let mut census = Census { verified: detector.engine.last.candidates.len(), ..Census::default() };
+    detector.engine.on_cpu(image.dimensions().into(), |model, cpu, plan| {
+        cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
+            cpu.peaks(model, tiles);
+            for (tile, layer) in tiles.iter().zip(&cpu.layers) {
+                census.cells += tile.cells.len();
+                census.patches += tile.patches.len();
+                census.votes += layer.hits.iter().flatten().map(|hit| usize::from(hit.leaf.votes)).sum::<usize>();
+                census.windows += tile.own_hough().len();
+                census.peaks += layer.peaks.len();
+            }
+        })
+    })?;
     Ok(census)
 }
 

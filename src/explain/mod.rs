@@ -111,9 +111,9 @@ pub fn explain<'a>(
     let mut detector = Detector::new(model, options)?;
     let (input, threshold) = (Input::Frame(image.into()), detector.threshold());
     let mut found = detector.find(input, |detection, leader| (detection, *leader))?;
-    origin::trace_to_strongest(&mut found, &detector.engine.candidates);
+    origin::trace_to_strongest(&mut found, &detector.engine.last.candidates);
     let Survey { leaders, rejected, peaks, searched } = Survey::new(&mut detector, image, &found)?;
-    let funnel = [peaks, detector.engine.candidates.len()];
+    let funnel = [peaks, detector.engine.last.candidates.len()];
     let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
         detection,
         proposal,

@@ -32,7 +32,7 @@ impl Survey {
     pub fn new(detector: &mut Detector, image: &RgbImage, found: &[(Detection, Candidate)]) -> Result<Self> {
         let identity = |level: Level, peak: &Hypothesis| (level.0, peak.peak, peak.plane);
         let began_as = |candidate: &Candidate| identity(candidate.level, &candidate.hypothesis);
-        let verified: HashSet<_> = detector.engine.candidates.iter().map(began_as).collect();
+        let verified: HashSet<_> = detector.engine.last.candidates.iter().map(began_as).collect();
         let mut leads = HashMap::<_, Vec<usize>>::new();
         found
             .iter()
@@ -40,20 +40,23 @@ impl Survey {
             .for_each(|(index, (_, leader))| leads.entry(began_as(leader)).or_default().push(index));
 
         let size = [image.width(), image.height()];
-        let (model, cpu, plan) = detector.engine.on_cpu(size)?;
         let (mut peaks, mut supports) = (Vec::new(), vec![Support::default(); found.len()]);
         let leaders: Vec<_> = found.iter().map(|&(_, leader)| leader).collect();
-        cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
-            cpu.peaks(model, tiles);
-            for (tile, layer) in tiles.iter().zip(&cpu.layers) {
-                for mut peak in layer.peaks.iter().copied() {
-                    vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, &mut peak));
-                    peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
+        let levels = detector.engine.on_cpu(size, |model, cpu, plan| {
+            cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
+                cpu.peaks(model, tiles);
+                for (tile, layer) in tiles.iter().zip(&cpu.layers) {
+                    for mut peak in layer.peaks.iter().copied() {
+                        vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, &mut peak));
+                        peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
+                    }
                 }
-            }
-            let list_votes = |index| is_detailed(index, found.len());
-            support::trace(model, size, (tiles, &cpu.layers), &leaders, list_votes, &mut supports);
-        });
+                let list_votes = |index| is_detailed(index, found.len());
+                support::trace(model, size, (tiles, &cpu.layers), &leaders, list_votes, &mut supports);
+            });
+            plan.levels.clone()
+        })?;
+        let model = &detector.engine.model.0;
 
         peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
         let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
@@ -64,7 +67,7 @@ impl Survey {
             rejected.extend((!verified.contains(&identity)).then_some(proposal));
         }
         let side = |level: &Level| f32::from(model.spec.unit) * model.elongation * level.shrink();
-        let searched = [plan.levels.start(), plan.levels.end()].map(side);
+        let searched = [levels.start(), levels.end()].map(side);
         Ok(Self { leaders: proposals.into_iter().zip(supports).collect(), rejected, peaks: peaks.len(), searched })
     }
 }

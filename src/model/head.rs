@@ -57,14 +57,12 @@ impl Head {
             }
         }
     }
+}
 
-    /// How far the first `trees` move each edge of the box, as a share of its width or height in 1 / [`ONE`].
-    #[inline(always)]
-    pub fn edge_moves(&self, trees: usize, window: &Window) -> [i32; 4] {
-        let mut sums = [0; 4];
-        self.add(0..trees.min(self.trees.len()), window, &mut sums);
-        sums.map(|sum| sum.clamp(-ONE / 2, ONE / 2))
-    }
+/// A head's sums as moves of a box's edges, in 1 / [`ONE`] of its width or height. None goes past the middle.
+#[inline(always)]
+pub(crate) fn limit_moves(sums: [i32; 4]) -> [i32; 4] {
+    sums.map(|sum| sum.clamp(-ONE / 2, ONE / 2))
 }
 
 /// The heads, in the order that they run. One with no trees changes nothing.

@@ -82,6 +82,25 @@ pub(crate) fn model(seed: u64) -> Model {
     variant(seed, Channels::Standard, false)
 }
 
+/// The same with so many classes, and more than a block of trees in each of the last two heads.
+/// About half of its verified boxes are unlikely.
+#[cfg(feature = "gpu")]
+pub(crate) fn with_classes(seed: u64, classes: usize) -> Model {
+    let rng = &mut Pcg64Mcg::seed_from_u64(seed);
+    let mut parts = Parts::clone(&model(seed).0);
+    parts.classes = (0..classes).map(|class| class.to_string()).collect();
+    parts.proportions.clear();
+    parts.sharing = vec![vec![0.0; classes]; classes];
+    parts.heads.refine = head(rng, 136, 4, 100);
+    parts.heads.name = head(rng, 72, classes, 600);
+    parts.heads.keep_above = vec![-2 * ONE, -4 * ONE];
+    for value in &mut parts.heads.verify.values {
+        *value -= (3 * ONE as usize / (2 * BLOCK)) as i16;
+    }
+    assert_eq!(check::all(&parts), Ok(()));
+    Model::new(parts)
+}
+
 /// The same on any channels, with tests or with differences of two values.
 pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
     let rng = &mut Pcg64Mcg::seed_from_u64(seed);

@@ -99,6 +99,12 @@ impl Capture {
         }
     }
 
+    /// Gives the newest frame if one is waiting. [`read`](Self::read) tells whether the source has ended.
+    pub fn try_read(&self) -> Option<VideoFrame> {
+        let mut state = self.feed.state();
+        if state.paused || state.stopped { None } else { state.newest.take() }
+    }
+
     /// Withholds frames, or gives them again. A file resumes where it was, and a live source at the present.
     pub fn set_paused(&self, paused: bool) {
         self.feed.change(|state| state.paused = paused);

@@ -1,18 +1,21 @@
-//! Decoding anything ffmpeg reads into timed RGB frames.
+//! Decoding anything ffmpeg reads into timed frames.
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
-
-use image::codecs::pnm::PnmDecoder;
-use image::{DynamicImage, RgbImage};
+use std::io::Read;
 
 use super::Outcome;
 use super::ffmpeg::{Ffmpeg, Orphan, error_in, words};
+use super::raw_format::RawFormat;
+use crate::Picture;
 
-/// Every frame goes to standard output as a PPM, which states its size, once its time in microseconds has gone to
-/// standard error. ffmpeg applies rotation metadata before these filters. More encoder threads would delay frames.
-const OUTPUT: &str = "-map 0:V:0 -fps_mode passthrough -enc_time_base 1/1000000 \
-    -vf settb=AVTB,metadata=add:key=timed:value=1,metadata=print:key=timed:direct=1:file='pipe\\:2' \
-    -pix_fmt rgb24 -c:v ppm -threads 1 -flush_packets 1 -f image2pipe pipe:1";
+/// Every frame goes raw to standard output, once its time in microseconds has gone to standard error. Of the formats
+/// named, ffmpeg takes the nearest to the input's, so the usual 4:2:0 is not converted at all. It applies rotation
+/// metadata before these filters. More encoder threads would delay frames.
+const OUTPUT: &str = "-map 0:V:0 -map_metadata -1 -map_chapters -1 -fps_mode passthrough -enc_time_base 1/1000000 \
+    -vf format=yuv420p|yuvj420p|yuyv422|gray|rgb24,\
+    settb=AVTB,metadata=add:key=timed:value=1,metadata=print:key=timed:direct=1:file='pipe\\:2' \
+    -c:v rawvideo -threads 1 -flush_packets 1 -f rawvideo pipe:1";
 
 /// An ffmpeg that decodes one input.
 pub(super) struct Decoder {
@@ -23,36 +26,58 @@ pub(super) struct Decoder {
     pub frames: u64,
     /// Frames that could not be decoded.
     pub corrupt: u64,
-    /// Whether the input arrives seconds at a time, as HLS and DASH do. Known only at the `info` level.
+    /// Whether the input arrives seconds at a time, as HLS and DASH do.
     pub segmented: bool,
-    /// The length in seconds that the input states, or 0. Known only at the `info` level.
+    /// The length in seconds that the input states, or 0.
     length: f64,
+    /// Known once the log has described the output. Later frames are scaled and converted to it.
+    format: Option<RawFormat>,
+    /// Whether the log is past its description of the input.
+    describing_output: bool,
+    /// The times of frames that have been announced and not yet read. Some have none.
+    announced: VecDeque<Option<f64>>,
     /// The last error that ffmpeg reported, fatal or not.
     error: Option<String>,
 }
 
 impl Decoder {
     /// Starts decoding `input`, with `options` for its demuxer and protocol.
-    pub fn open(level: &str, options: &str, input: OsString) -> Outcome<Self> {
+    pub fn open(options: &str, input: OsString) -> Outcome<Self> {
         let args = [words(options), vec!["-i".into(), input], words(OUTPUT)].concat();
-        let ffmpeg = Ffmpeg::spawn(level, args, Orphan::Dies)?;
-        Ok(Self { ffmpeg, time: 0.0, frames: 0, corrupt: 0, segmented: false, length: 0.0, error: None })
+        Ok(Self {
+            ffmpeg: Ffmpeg::spawn("info", args, Orphan::Dies)?,
+            time: 0.0,
+            frames: 0,
+            corrupt: 0,
+            segmented: false,
+            length: 0.0,
+            format: None,
+            describing_output: false,
+            announced: VecDeque::new(),
+            error: None,
+        })
     }
 
     /// The next frame, or `None` once ffmpeg has exited.
-    pub fn read(&mut self) -> Option<RgbImage> {
+    pub fn read(&mut self) -> Option<Picture> {
         loop {
-            let line = self.ffmpeg.log.recv().ok()?;
-            if !self.note(&line) {
-                continue;
-            }
-            match PnmDecoder::new(&mut self.ffmpeg.stdout).and_then(DynamicImage::from_decoder) {
-                Ok(image) => {
+            if let Some(format) = &self.format
+                && let Some(time) = self.announced.pop_front()
+            {
+                let mut bytes = Vec::with_capacity(format.bytes());
+                let read = self.ffmpeg.stdout.by_ref().take(format.bytes() as u64).read_to_end(&mut bytes);
+                // If the frame is not whole, ffmpeg is exiting and the rest of its log says why.
+                if read.is_ok_and(|read| read == format.bytes()) {
+                    self.time = time.unwrap_or(self.time);
                     self.frames += 1;
-                    return Some(image.into_rgb8());
+                    return Some(format.picture(bytes));
                 }
-                // ffmpeg is exiting, and the rest of its log says why.
-                Err(_) => _ = std::io::copy(&mut self.ffmpeg.stdout, &mut std::io::sink()),
+            }
+            let line = self.ffmpeg.log.recv().ok()?;
+            if let Err(cause) = self.note(&line) {
+                self.ffmpeg.process.kill();
+                self.error = Some(cause);
+                return None;
             }
         }
     }
@@ -73,14 +98,19 @@ impl Decoder {
         }
     }
 
-    /// Takes in one line of the log, and says whether it announced a frame.
-    fn note(&mut self, line: &str) -> bool {
-        // The line may begin with part of a message from another of ffmpeg's threads.
+    /// Takes in one line of the log. Any line may begin with part of a message from another of ffmpeg's threads.
+    fn note(&mut self, line: &str) -> Outcome {
+        if self.format.is_none() {
+            self.describing_output |= line.contains("Output #0, rawvideo, to 'pipe:1'");
+            if let Some((_, description)) = line.split_once("Video: rawvideo").filter(|_| self.describing_output) {
+                self.format = Some(RawFormat::parse(description)?);
+            }
+        }
         if let Some((stamp, _)) = line.split_once(" pts_time:")
             && let Some((_, micros)) = stamp.rsplit_once(" pts:")
         {
-            self.time = micros.trim().parse().map_or(self.time, |micros: f64| micros / 1e6);
-            return true;
+            self.announced.push_back(micros.trim().parse().ok().map(|micros: f64| micros / 1e6));
+            return Ok(());
         }
         if let Some(info) = line.strip_prefix("[info] ") {
             if let Some((clock, _)) = info.strip_prefix("  Duration: ").and_then(|rest| rest.split_once(',')) {
@@ -93,6 +123,6 @@ impl Decoder {
             self.corrupt += u64::from(failed.iter().any(|text| line.contains(text)));
             self.error = error_in(line).or(self.error.take());
         }
-        false
+        Ok(())
     }
 }

@@ -3,11 +3,10 @@
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use image::RgbImage;
-
 use super::decoder::Decoder;
 use super::ffmpeg::Process;
 use super::{Outcome, VideoFrame};
+use crate::Picture;
 
 /// What has become of a source's frames so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,12 +81,12 @@ impl Feed {
     }
 
     /// Offers a live frame.
-    pub fn publish(&self, image: RgbImage) {
+    pub fn publish(&self, image: Picture) {
         self.publish_at(image, self.now());
     }
 
     /// Offers a frame when its `time` has come.
-    pub fn publish_at(&self, image: RgbImage, time: f64) {
+    pub fn publish_at(&self, image: Picture, time: f64) {
         self.state().origin.get_or_insert_with(Instant::now);
         self.sleep(Duration::try_from_secs_f64(time - self.now()).unwrap_or_default());
         self.change(|state| {
@@ -98,7 +97,7 @@ impl Feed {
     }
 
     /// Offers a frame of a recording, whose clock stands still during a pause.
-    pub fn play(&self, image: RgbImage, time: f64) {
+    pub fn play(&self, image: Picture, time: f64) {
         let start = Instant::now();
         if self.state().paused {
             let mut state = self.wait(|state| !state.paused);
@@ -108,7 +107,7 @@ impl Feed {
     }
 
     /// Hands each frame of `decoder` to `offer`, until it ends or the capture is stopped.
-    pub fn drain(&self, decoder: &mut Decoder, mut offer: impl FnMut(&Decoder, RgbImage)) {
+    pub fn drain(&self, decoder: &mut Decoder, mut offer: impl FnMut(&Decoder, Picture)) {
         self.state().ffmpeg = Some(decoder.ffmpeg.process.clone());
         while self.running() {
             let image = decoder.read();

@@ -73,5 +73,5 @@ pub(super) fn run(feed: &Feed, path: &Path, looping: bool) -> Outcome {
 fn decode(path: &Path, looping: bool) -> Outcome<Decoder> {
     path.metadata().map_err(|error| error.to_string())?;
     let options = format!("-protocol_whitelist file -stream_loop {}", if looping { -1 } else { 0 });
-    Decoder::open("error", &options, file_url(path))
+    Decoder::open(&options, file_url(path))
 }

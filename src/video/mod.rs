@@ -26,12 +26,11 @@ mod feed;
 mod ffmpeg;
 mod file;
 mod raw;
+mod raw_format;
 mod source;
 mod stream;
 mod tracker;
 mod writer;
-
-use image::RgbImage;
 
 pub use camera::{CameraInfo, cameras};
 pub use capture::{Capture, CaptureOptions};
@@ -41,15 +40,23 @@ pub use source::Source;
 pub use tracker::{Track, Tracker};
 pub use writer::VideoWriter;
 
+use crate::{AsFrame, Frame, Picture};
+
 /// One frame of a video.
 #[derive(Clone, Debug)]
 pub struct VideoFrame {
-    /// The upright picture.
-    pub image: RgbImage,
+    /// The upright picture, as the source gave it: usually YUV.
+    pub image: Picture,
     /// How many frames the source gave before this one, dropped ones included.
     pub index: u64,
     /// Seconds from the start: by a recording's own timestamps, or by when a live frame arrived.
     pub time: f64,
+}
+
+impl AsFrame for VideoFrame {
+    fn as_frame(&self) -> Frame<'_> {
+        self.image.as_frame()
+    }
 }
 
 /// The result of work on one source. The error is a cause, to which the caller puts the source's name.

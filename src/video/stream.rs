@@ -24,7 +24,7 @@ pub(super) fn run(feed: &Feed, url: &str) -> Outcome {
 
     let (mut lost, mut retry) = (false, RETRY[0]);
     while feed.running() {
-        let mut decoder = Decoder::open("info", &options, format!("{scheme}://{rest}").into())?;
+        let mut decoder = Decoder::open(&options, format!("{scheme}://{rest}").into())?;
         let mut start = None;
         feed.drain(&mut decoder, |decoder, image| {
             if start.is_none() && lost {

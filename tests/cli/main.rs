@@ -6,3 +6,5 @@ mod commands;
 mod desk;
 #[cfg(unix)]
 mod faults;
+#[cfg(feature = "gpu")]
+mod gpu;

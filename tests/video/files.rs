@@ -3,6 +3,7 @@
 use std::fs;
 
 use houghforest::video::{Capture, CaptureOptions, VideoFile, VideoWriter, is_video};
+use houghforest::{AsFrame, PixelFormat};
 use image::{Rgb, RgbImage};
 use tempfile::tempdir;
 
@@ -16,6 +17,38 @@ fn a_variable_rate_file_gives_each_frame_once_at_its_own_time() {
     let frames = frames_of(&ffmpeg(folder.path(), &format!("-i count.mkv {retime} -c:v ffv1 uneven.mkv")));
     let read: Vec<_> = frames.iter().map(|frame| (frame.index, frame.image[(0, 0)][0], frame.time)).collect();
     assert_eq!(read, (0..20).map(|n| (n, n as u8, (n * n * 3) as f64 / 1e3)).collect::<Vec<_>>());
+}
+
+#[test]
+fn frames_come_as_yuv_with_their_true_colours_in_every_standard() {
+    let folder = tempdir().unwrap();
+    let cases = [
+        ("bt601", "tv", "yuv420p", "ffv1", PixelFormat::I420),
+        ("bt709", "tv", "yuv420p", "ffv1", PixelFormat::I420),
+        ("bt709", "pc", "yuv420p", "ffv1", PixelFormat::I420),
+        ("bt709", "tv", "yuv444p", "ffv1", PixelFormat::I420),
+        ("bt709", "pc", "yuv422p", "ffv1", PixelFormat::Yuyv),
+        ("bt2020nc", "tv", "yuv420p10le", "ffv1", PixelFormat::I420),
+        ("bt601", "pc", "yuvj422p", "mjpeg", PixelFormat::I420),
+    ];
+    for (matrix, range, pixels, codec, expected) in cases {
+        let tag = matrix.replace("bt601", "smpte170m");
+        let convert = format!("scale=65:49:out_color_matrix={}:out_range={range}", matrix.trim_end_matches("nc"));
+        let source = format!("-y -f lavfi -i color=0xC82814:s=64x48,format=rgb24 -frames:v 2 -vf {convert}");
+        let args = format!("{source} -pix_fmt {pixels} -colorspace {tag} -color_range {range} -c:v {codec} red.mkv");
+        let [_, frame] = &frames_of(&ffmpeg(folder.path(), &args))[..] else { panic!("{args}") };
+        assert_eq!((frame.as_frame().format(), frame.image.dimensions()), (expected, (65, 49)), "{args}");
+        let Rgb(pixel) = frame.image[(64, 48)];
+        assert!(pixel.iter().zip([200, 40, 20]).all(|(own, wanted)| own.abs_diff(wanted) <= 4), "{args}: {pixel:?}");
+    }
+}
+
+#[test]
+fn a_change_to_a_frames_picture_is_what_a_detector_sees() {
+    let folder = tempdir().unwrap();
+    let mut frame = frames_of(&ffmpeg(folder.path(), "-f lavfi -i color=s=64x48 -frames:v 1 black.mp4")).remove(0);
+    frame.image.put_pixel(3, 4, Rgb([1, 200, 3]));
+    assert_eq!(frame.as_frame().to_image()[(3, 4)], Rgb([1, 200, 3]));
 }
 
 #[test]

@@ -89,14 +89,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn examine(Job { source, frame }: Job, detect: Detect, classes: &[String], draw: bool) -> Result<Found> {
     let (mut image, index, time) = match frame {
         Some(frame) => (frame.image, frame.index, Some(frame.time)),
-        None => (images::load(&source.path)?, 0, None),
+        None => (images::load(&source.path)?.into(), 0, None),
     };
     let detections = detect(&image).map_err(|cause| Error::file(&source.path, cause))?;
     let name = source.path.to_string_lossy();
     let record = Record { time, ..Record::new(name, index, image.dimensions(), &detections, classes) };
     let drawn = draw.then(|| {
         draw_detections(&mut image, &detections, classes);
-        if time.is_some() { Ok(Drawn::Frame(image)) } else { Drawn::still(&image, &source.path) }
+        if time.is_some() { Ok(Drawn::Frame(image.into_rgb())) } else { Drawn::still(&image, &source.path) }
     });
     Ok(Found { drawn: drawn.transpose()?, source, record })
 }

@@ -1,11 +1,12 @@
 //! Searching a frame under settings that the window can change, and presenting what was found.
 
+use std::iter;
 use std::sync::Mutex;
 
 use houghforest::export::Record;
 use houghforest::render::{draw_box, draw_detections};
-use houghforest::video::{Source, Tracker, VideoFrame};
-use houghforest::{Detection, Detector, Model, Options, Result};
+use houghforest::video::{Capture, Source, Tracker, VideoFrame};
+use houghforest::{Detection, Detector, Model, Options, Pending, Result};
 use image::{GrayImage, RgbImage};
 
 use crate::cli::warn;
@@ -42,11 +43,49 @@ impl<'a> Analyst<'a> {
         Ok(Self { settings: settings.into(), detector: detector.into(), classes: model.classes() })
     }
 
-    pub fn search(&self, frame: VideoFrame, tracker: Option<&mut Tracker>) -> Result<Sighting<'a>> {
+    /// Searches the newest frame of `capture` again and again, at most `limit` times.
+    ///
+    /// A frame is chosen only once the GPU is free, so none grows old in a queue. The GPU then works on it while the
+    /// one before is finished and shown.
+    pub fn follow(
+        &self,
+        capture: &Capture,
+        mut limit: u64,
+        mut tracker: Option<Tracker>,
+    ) -> impl Iterator<Item = Result<Sighting<'a>>> {
+        let mut ahead = None;
+        iter::from_fn(move || {
+            limit = limit.checked_sub(1)?;
+            let mut pending = match ahead.take() {
+                Some(pending) => pending,
+                None => match capture.read().transpose()? {
+                    Ok(frame) => self.submit(frame),
+                    Err(error) => return Some(Err(error)),
+                },
+            };
+            pending.wait();
+            if pending.is_on_gpu() && limit > 0 {
+                ahead = capture.try_read().map(|frame| self.submit(frame));
+            }
+            Some(self.collect(pending, tracker.as_mut()))
+        })
+    }
+
+    /// Searches one frame, as when it is paused and a setting changes.
+    pub fn search(&self, frame: VideoFrame) -> Result<Sighting<'a>> {
+        self.collect(self.submit(frame), None)
+    }
+
+    fn submit(&self, frame: VideoFrame) -> Pending<VideoFrame> {
+        self.detector.lock().unwrap().submit(frame)
+    }
+
+    fn collect(&self, pending: Pending<VideoFrame>, tracker: Option<&mut Tracker>) -> Result<Sighting<'a>> {
         let mut detector = self.detector.lock().unwrap();
         let settings = *self.settings.lock().unwrap();
         detector.set_threshold(settings.threshold);
-        let (mut detections, mut ids) = (detector.detect(&frame.image)?, Vec::new());
+        let (frame, mut detections) = detector.collect(pending)?;
+        let mut ids = Vec::new();
         let votes = settings.votes.then(|| detector.hough_map(&frame.image)).transpose()?;
         detector.take_warnings().into_iter().for_each(warn);
         if let Some(tracker) = tracker {
@@ -68,7 +107,7 @@ impl Sighting<'_> {
 
     /// The frame with its votes and boxes drawn on it.
     pub fn picture(&self) -> RgbImage {
-        let mut picture = self.frame.image.clone();
+        let mut picture = self.frame.image.clone().into_rgb();
         for (pixel, vote) in picture.pixels_mut().zip(self.votes.iter().flat_map(|votes| votes.iter())) {
             // The picture is dimmed, and votes glow from red through yellow to white.
             for (channel, start) in pixel.0.iter_mut().zip([0, 85, 170]) {

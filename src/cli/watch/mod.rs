@@ -11,27 +11,16 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use houghforest::video::{Capture, CaptureOptions, Counts, Source, Tracker, VideoWriter};
 use houghforest::{Error, PixelFormat, Result, files};
 
-use super::options::DetectArgs;
+use super::options::{DetectArgs, pixel_formats};
 use super::{note, print, warn};
 use analyst::{Analyst, Sighting};
 use window::Viewer;
 
 /// The longest that keys and warnings wait for a frame.
 const TICK: Duration = Duration::from_millis(20);
-
-/// ffmpeg's names, so that both ends of a pipe can use the same word.
-const PIXEL_FORMATS: [(&str, PixelFormat); 6] = [
-    ("rgb24", PixelFormat::Rgb),
-    ("bgr24", PixelFormat::Bgr),
-    ("rgba", PixelFormat::Rgba),
-    ("gray", PixelFormat::Grey),
-    ("yuyv422", PixelFormat::Yuyv),
-    ("nv12", PixelFormat::Nv12),
-];
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Keys: {}", window::KEYS))]
@@ -69,11 +58,6 @@ pub struct Args {
     detect: DetectArgs,
 }
 
-fn pixel_formats() -> impl TypedValueParser<Value = PixelFormat> {
-    PossibleValuesParser::new(PIXEL_FORMATS.map(|(name, _)| name))
-        .map(|name| PIXEL_FORMATS.iter().find(|format| format.0 == name).expect("clap checked the name").1)
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     let source = args.source.as_ref().map(Source::from).unwrap_or_default();
     let mut writer = create_writer(&args)?;
@@ -87,10 +71,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let searched = thread::scope(|scope| {
         // With no room in the channel, a frame is chosen only once the one before it has been taken.
         let (sender, sightings) = mpsc::sync_channel(0);
-        let (frames, analyst, mut tracker) = (&*capture, &analyst, args.track.then(Tracker::default));
+        let (frames, analyst, tracker) = (&*capture, &analyst, args.track.then(Tracker::default));
         scope.spawn(move || {
-            let frames = frames.into_iter().take(args.frames.map_or(usize::MAX, |limit| limit as usize));
-            frames.map(|frame| analyst.search(frame?, tracker.as_mut())).try_for_each(|seen| sender.send(seen).ok())
+            let mut sightings = analyst.follow(frames, args.frames.unwrap_or(u64::MAX), tracker);
+            sightings.try_for_each(|seen| sender.send(seen).ok())
         });
         let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, analyst));
         let searched = present(sightings, &source, &capture, viewer, writer.as_mut());

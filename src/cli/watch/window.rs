@@ -92,7 +92,7 @@ impl<'a> Viewer<'a> {
             self.stale = true;
         }
         if retuned && self.paused {
-            *shown = self.analyst.search(shown.frame.clone(), None)?;
+            *shown = self.analyst.search(shown.frame.clone())?;
         }
         if !std::mem::take(&mut self.stale) {
             window.update();

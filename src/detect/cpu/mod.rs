@@ -16,7 +16,7 @@ use crate::Frame;
 use crate::features::pyramid::Pyramid;
 use crate::features::window::{BLANK, Window};
 use crate::features::{Grid, channels};
-use crate::model::Parts;
+use crate::model::{MAX_CLASSES, Parts};
 use crate::parallel::{Line, Threads, vectorised};
 
 /// Hypotheses that one task takes through the heads.
@@ -110,9 +110,11 @@ impl Cpu {
         self.judged.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
         self.threads.chunks(&mut self.judged, HYPOTHESES_A_TASK, |_, run| {
             let Line(window) = &mut Line(BLANK);
+            let sums = &mut [0; 4 + MAX_CLASSES];
             vectorised!(simd => for (hypothesis, candidate) in run {
                 if judge(simd, model, tiles, layers, hypothesis, window) {
-                    *candidate = Some(Candidate::new(model, tiles[hypothesis.tile as usize].level, hypothesis, window));
+                    verify::sum_last_heads(&model.heads, window, hypothesis, sums);
+                    *candidate = Some(Candidate::new(model, tiles[hypothesis.tile as usize].level, hypothesis, sums));
                 }
             });
         });

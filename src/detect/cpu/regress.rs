@@ -6,7 +6,7 @@ use crate::detect::hypothesis::{Hypothesis, LEAST_EXTENT};
 use crate::detect::plan::Tile;
 use crate::features::Grid;
 use crate::features::window::{self, FACTS, Window};
-use crate::model::head::Head;
+use crate::model::head::{Head, limit_moves};
 
 /// Keeps a box inside a level of this `extent`, and not too thin.
 #[inline(always)]
@@ -33,7 +33,10 @@ pub(crate) fn describe<S: Simd>(simd: S, grid: &Grid, hypothesis: &Hypothesis, w
 
 #[inline(always)]
 pub(crate) fn regress(head: &Head, tile: &Tile, window: &Window, hypothesis: &mut Hypothesis) {
-    let (edges, moves) = (hypothesis.edges, head.edge_moves(usize::MAX, window));
+    let mut sums = [0; 4];
+    head.add(0..head.trees.len(), window, &mut sums);
+    let moves = limit_moves(sums);
+    let edges = hypothesis.edges;
     let moved = [0, 1, 2, 3].map(|edge| edges[edge] + ((moves[edge] * (edges[edge % 2 + 2] - edges[edge % 2])) >> 12));
     hypothesis.edges = clip(moved, tile.extent);
 }

@@ -1,6 +1,7 @@
-//! The second head decides whether a box holds an object, and gives up early on clear failures.
+//! The second head decides whether a box holds an object, and gives up early on clear failures. The last two then read
+//! the window of each box that passes.
 
-use crate::detect::hypothesis::Hypothesis;
+use crate::detect::hypothesis::{Hypothesis, UNLIKELY, last_trees};
 use crate::features::window::Window;
 use crate::model::head::{BLOCK, Heads};
 
@@ -16,4 +17,15 @@ pub(crate) fn verify(heads: &Heads, window: &Window, hypothesis: &mut Hypothesis
     }
     hypothesis.verdict = sum[0];
     true
+}
+
+/// Fills `sums` with the refining head's four, and then the naming head's.
+#[inline(always)]
+pub(crate) fn sum_last_heads(heads: &Heads, window: &Window, hypothesis: &Hypothesis, sums: &mut [i32]) {
+    let [refine, name] = last_trees(heads, hypothesis.verdict > UNLIKELY);
+    let (moves, logits) = sums[..4 + heads.name.outputs].split_at_mut(4);
+    moves.fill(0);
+    logits.fill(0);
+    heads.refine.add(0..refine, window, moves);
+    heads.name.add(0..name, window, logits);
 }

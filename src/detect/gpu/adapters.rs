@@ -17,10 +17,19 @@ pub struct Adapter {
     pub name: String,
     /// `vulkan`, `metal`, `dx12` or `gl`.
     pub api: &'static str,
+    /// The driver's name and version.
+    pub driver: String,
     /// Whether it is a CPU that acts as a GPU.
     pub software: bool,
     /// Whether votes go into an atomic texture. If not, they go into a storage buffer.
     pub texture_atomics: bool,
+}
+
+/// Whether one dispatch's atomic writes to a texture are complete before the next dispatch reads them.
+///
+/// wgpu 31 emits no barrier after `TextureUses::STORAGE_ATOMIC` on DX12 or GL, though it does for a storage buffer.
+fn orders_texture_atomics(backend: wgpu::Backend) -> bool {
+    matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal)
 }
 
 impl Adapter {
@@ -28,8 +37,9 @@ impl Adapter {
         Self {
             name: info.name.clone(),
             api: info.backend.to_str(),
+            driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
             software: info.device_type == DeviceType::Cpu,
-            texture_atomics: features.contains(Features::TEXTURE_ATOMIC),
+            texture_atomics: features.contains(Features::TEXTURE_ATOMIC) && orders_texture_atomics(info.backend),
         }
     }
 }
@@ -45,6 +55,30 @@ impl fmt::Display for Adapter {
 /// The adapters that can run the shaders, the most promising first.
 pub fn adapters() -> Vec<Adapter> {
     ranked().iter().map(|(listed, _)| listed.clone()).collect()
+}
+
+/// The place in [`adapters`] of the one that [`Options::adapter`](crate::Options::adapter) would name with this text.
+pub fn adapter_number(name: &str) -> Result<usize> {
+    find(Some(name), true)
+}
+
+/// The best adapter that `wanted` names, by number or by part of its description.
+fn find(wanted: Option<&str>, allow_software: bool) -> Result<usize> {
+    let part = wanted.unwrap_or_default().trim().to_lowercase();
+    let number = part.parse::<usize>().ok().filter(|&number| number < ranked().len());
+    let fits = |index: &usize| {
+        let (adapter, _) = &ranked()[*index];
+        let named =
+            number.map_or_else(|| adapter.to_string().to_lowercase().contains(&part), |number| number == *index);
+        named && (allow_software || !adapter.software)
+    };
+    (0..ranked().len()).find(fits).ok_or_else(|| {
+        let kind = if allow_software { "adapter" } else { "hardware adapter" };
+        Error::Gpu(match wanted {
+            Some(wanted) => format!("no {kind} matches {wanted:?}; `houghforest devices` lists them"),
+            None => format!("no {kind} was found; install a Vulkan driver, or use the CPU back end"),
+        })
+    })
 }
 
 /// Drivers are loaded once and stay: some don't survive being loaded from two threads, or again.
@@ -86,27 +120,11 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Opens the best adapter that `wanted` names, by number or by part of its description.
+    /// Opens the best adapter that `wanted` names.
     pub fn open(wanted: Option<&str>, allow_software: bool) -> Result<Self> {
-        let number =
-            wanted.and_then(|wanted| wanted.trim().parse::<usize>().ok()).filter(|&number| number < ranked().len());
-        let named = |index: usize, adapter: &Adapter| match number {
-            Some(number) => number == index,
-            None => {
-                wanted.is_none_or(|wanted| adapter.to_string().to_lowercase().contains(&wanted.trim().to_lowercase()))
-            }
-        };
-        let fits = |&(index, (adapter, _)): &(usize, &(Adapter, _))| {
-            named(index, adapter) && (allow_software || !adapter.software)
-        };
-        let Some((index, (_, adapter))) = ranked().iter().enumerate().find(fits) else {
-            let kind = if allow_software { "adapter" } else { "hardware adapter" };
-            return Err(Error::Gpu(match wanted {
-                Some(wanted) => format!("no {kind} matches {wanted:?}; `houghforest devices` lists them"),
-                None => format!("no {kind} was found; install a Vulkan driver, or use the CPU back end"),
-            }));
-        };
-        // Detectors share a device, so that one's upload overlaps another's work.
+        let index = find(wanted, allow_software)?;
+        let (_, adapter) = &ranked()[index];
+        // Detectors share a device, since opening one is slow.
         static OPEN: Mutex<BTreeMap<usize, Context>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(context) = open.get(&index).filter(|context| context.lost.get().is_none()) {
@@ -157,4 +175,19 @@ impl Context {
 /// A one-line [`Error::Gpu`].
 pub(super) fn failed(cause: impl fmt::Display) -> Error {
     Error::Gpu(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn votes_go_into_a_texture_only_where_barriers_cover_it() {
+        use wgpu::Backend::{Dx12, Gl, Metal, Vulkan};
+        let info = ranked()[0].1.get_info();
+        let votes_into_texture = |backend| {
+            Adapter::new(&wgpu::AdapterInfo { backend, ..info.clone() }, Features::TEXTURE_ATOMIC).texture_atomics
+        };
+        assert_eq!([Vulkan, Metal, Dx12, Gl].map(votes_into_texture), [true, true, false, false]);
+    }
 }

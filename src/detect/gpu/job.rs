@@ -1,13 +1,15 @@
 //! What the shaders are told and what they answer, laid out as in `common.wgsl`.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
+use crate::Frame;
 use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::{self, Plan};
 use crate::features::pyramid::octave_size;
-use crate::features::window::CELLS;
 use crate::features::{Area, Level, channels};
-use crate::model::Spec;
+use crate::model::{Parts, Spec};
 
 pub(super) const MAX_OCTAVES: usize = 16;
 pub(super) const MAX_TILES: usize = (Level::COARSEST.0 - Level::FINEST.0 + 1) as usize;
@@ -32,6 +34,18 @@ pub(super) struct Tile {
     pub first_vote: u32,
 }
 
+/// An entry for each of a pixel's three samples, and one of padding.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Source {
+    pub start: [u32; 4],
+    pub row_step: [u32; 4],
+    pub column_step: [u32; 4],
+    pub row_shift: [u32; 4],
+    pub column_shift: [u32; 4],
+    pub gains: [[i32; 4]; 3],
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Job {
@@ -44,6 +58,7 @@ pub(super) struct Job {
     pub peak_count: u32,
     pub stamp: u32,
     pub padding: u32,
+    pub source: Source,
     pub octaves: [[u32; 4]; MAX_OCTAVES],
     pub tiles: [Tile; MAX_TILES],
 }
@@ -58,14 +73,42 @@ pub(super) struct Tally {
     pub padding: u32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Verified {
-    pub hypothesis: Hypothesis,
-    pub window: [[u8; 16]; CELLS],
+/// The naming head's outputs, in runs of four.
+pub(super) fn name_quads(model: &Parts) -> usize {
+    model.heads.name.outputs.div_ceil(4)
+}
+
+/// The size of one result: a hypothesis, the refining head's four sums, and the naming head's.
+pub(super) fn verified_bytes(model: &Parts) -> u64 {
+    (size_of::<Hypothesis>() + size_of::<[i32; 4]>() * (1 + name_quads(model))) as u64
 }
 
 impl Job {
+    /// Describes these rows of a frame, as they lie once they are packed.
+    pub fn set_source(&mut self, frame: &Frame, rows: &Range<u32>) {
+        let format = frame.format();
+        let planes = Vec::from_iter(format.packed_planes([frame.width() as usize, rows.len()]));
+        self.first_row = rows.start;
+        for (index, component) in format.components().into_iter().enumerate() {
+            let plane = planes[component.plane];
+            self.source.start[index] = (plane.start + component.offset) as u32;
+            self.source.row_step[index] = plane.stride as u32;
+            self.source.column_step[index] = component.step as u32;
+            self.source.row_shift[index] = plane.subsampling.ilog2();
+            self.source.column_shift[index] = u32::from(format.is_yuv() && index > 0);
+        }
+        let gains = frame.colours().gains();
+        self.source.gains = if format.is_yuv() {
+            [
+                [gains.luma, gains.luma, gains.luma, gains.black],
+                [0, gains.green_of_u, gains.blue_of_u, 128],
+                [gains.red_of_v, gains.green_of_v, 0, 128],
+            ]
+        } else {
+            [[256, 0, 0, 0], [0, 256, 0, 0], [0, 0, 256, 0]]
+        };
+    }
+
     /// Lays out the octaves of a plan's frame, and returns how many pixels they hold.
     pub fn set_frame(&mut self, plan: &Plan) -> u64 {
         self.first_octave = plan.levels.start().octave().min(1) as u32;

@@ -63,8 +63,10 @@ impl Kernel {
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
             Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Hough, Peaks]),
             Self::MeanShift => ("mean shift", "mean_shift", shaders!("mean_shift"), &[Job, Model, Hough, Peaks]),
-            Self::Regress => ("regress", "regress", shaders!("window", "regress"), &[Job, Cells, Model, Peaks]),
-            Self::Verify => ("verify", "verify", shaders!("window", "verify"), &[Job, Cells, Model, Peaks, Results]),
+            Self::Regress => ("regress", "regress", shaders!("window", "head", "regress"), &[Job, Cells, Model, Peaks]),
+            Self::Verify => {
+                ("verify", "verify", shaders!("window", "head", "verify"), &[Job, Cells, Model, Peaks, Results])
+            }
         };
         Description { stage, entry, files, bindings }
     }

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE};
+use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE, name_quads};
 use super::kernels::GROUPS_A_ROW;
-use crate::detect::hypothesis::{KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL};
+use crate::detect::hypothesis::{
+    KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL, UNLIKELY, last_trees,
+};
 use crate::features::{Channels, channels, gall, standard, window};
 use crate::model::head::{DEPTH, Head, ONE};
 use crate::model::split::{PAST_BAND, Term, Test};
@@ -61,10 +63,13 @@ impl Packed {
             forest.votes.iter().map(|vote| [vote.offset[0] as u8, vote.offset[1] as u8, vote.weight, vote.plane]);
         packed.section("VOTES", votes.map(u32::from_le_bytes));
         packed.section("SHAPES", spec.planes.iter().map(|plane| halves(plane.shape[0], plane.shape[1])));
-        packed.head("REGRESS", &heads.regress);
-        packed.head("VERIFY", &heads.verify);
+        packed.head("REGRESS", &heads.regress, 4);
+        packed.head("VERIFY", &heads.verify, 1);
+        packed.head("REFINE", &heads.refine, 4);
+        packed.head("NAME", &heads.name, 4 * name_quads(model));
         packed.section("KEEP_ABOVE", heads.keep_above.iter().map(|&least| least as u32));
         let test = forest.trees.iter().find_map(|tree| tree.tests.first());
+        let [unlikely_refine_trees, unlikely_name_trees] = last_trees(heads, false);
         let unsigned = [
             ("TREES", forest.trees.len()),
             ("PLANES", spec.planes.len()),
@@ -74,7 +79,9 @@ impl Packed {
             ("TEMPLATES", matches!(test, Some(Test::Template(_))).into()),
             ("FLAT", standard::FLAT.into()),
             ("FLOOR", forest.floor as usize),
-            ("REGRESS_TREES", heads.regress.trees.len()),
+            ("NAME_QUADS", name_quads(model)),
+            ("UNLIKELY_REFINE_TREES", unlikely_refine_trees),
+            ("UNLIKELY_NAME_TREES", unlikely_name_trees),
             ("VERIFY_BLOCKS", heads.keep_above.len()),
             ("HEAD_DEPTH", DEPTH),
             ("MAX_OCTAVES", MAX_OCTAVES),
@@ -99,6 +106,7 @@ impl Packed {
             ("TRAVEL", TRAVEL),
             ("LEAST_EXTENT", LEAST_EXTENT),
             ("ONE", ONE),
+            ("UNLIKELY", UNLIKELY),
             ("PAST_BAND", PAST_BAND.into()),
         ];
         unsigned.into_iter().for_each(|(name, value)| packed.define(name, "u32", value as i64));
@@ -115,12 +123,18 @@ impl Packed {
         self.words.extend(words);
     }
 
-    fn head(&mut self, name: &str, head: &Head) {
+    /// Each leaf's values are padded with zeros to `width`.
+    fn head(&mut self, name: &str, head: &Head, width: usize) {
+        self.define(&format!("{name}_TREES"), "u32", head.trees.len() as i64);
         self.section(
             &format!("{name}_SPLITS"),
             head.trees.as_flattened().iter().flat_map(|&split| split_words(split, 0)),
         );
-        let values = head.values.as_chunks().0.iter().map(|&[low, high]| halves(low as u16, high as u16));
+        let mut padded = vec![0; head.values.len() / head.outputs * width];
+        for (padded, leaf) in padded.chunks_exact_mut(width).zip(head.values.chunks_exact(head.outputs)) {
+            padded[..leaf.len()].copy_from_slice(leaf);
+        }
+        let values = padded.as_chunks().0.iter().map(|&[low, high]| halves(low as u16, high as u16));
         self.section(&format!("{name}_VALUES"), values);
     }
 }

@@ -46,7 +46,7 @@ pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOp
     let (_, input) = find()?.into_iter().nth(index.unwrap_or(0) as usize).ok_or(missing)?;
     let ((width, height), fps) = (options.size.unwrap_or(DEFAULT_SIZE), options.fps.unwrap_or(DEFAULT_FPS));
     let options = format!("-f {INPUT} -video_size {width}x{height} -framerate {fps} -fpsprobesize 0");
-    let mut decoder = Decoder::open("error", &options, input.into())?;
+    let mut decoder = Decoder::open(&options, input.into())?;
     feed.drain(&mut decoder, |_, image| feed.publish(image));
     Err(format!(
         "{}; allow camera access in the system's privacy settings, close other programs that use it, \

@@ -3,7 +3,7 @@
 use std::io;
 use std::os::fd::AsRawFd;
 
-use image::{ImageFormat, RgbImage};
+use image::ImageFormat;
 use linuxvideo::format::PixFormat;
 use linuxvideo::stream::ReadStream;
 use linuxvideo::{CapabilityFlags, Device};
@@ -12,7 +12,7 @@ use super::modes::{self, FORMATS, Mode};
 use super::{CameraInfo, NO_CAMERA, NO_SUCH_CAMERA};
 use crate::video::feed::Feed;
 use crate::video::{CaptureOptions, Outcome};
-use crate::{Frame, PixelFormat};
+use crate::{Frame, Picture, PixelFormat};
 
 /// How long one wait for a frame lasts, and how many in a row may bring none that is whole.
 const POLL_MILLIS: i32 = 100;
@@ -114,11 +114,11 @@ fn dequeue(stream: &mut ReadStream, bytes: &mut Vec<u8>) -> io::Result<bool> {
     })
 }
 
-fn decode(bytes: &[u8], (width, height): (u32, u32), layout: Option<PixelFormat>, stride: usize) -> Option<RgbImage> {
+fn decode(bytes: &[u8], (width, height): (u32, u32), layout: Option<PixelFormat>, stride: usize) -> Option<Picture> {
     if let Some(layout) = layout {
-        return Some(Frame::new(bytes, width, height, layout).ok()?.with_stride(stride).ok()?.to_image());
+        return Some(Frame::new(bytes, width, height, layout).ok()?.with_stride(stride).ok()?.into());
     }
     // The decoder supplies the Huffman tables that many webcams leave out, but would fill a cut frame with grey.
     bytes.windows(2).rposition(|pair| pair == [0xff, 0xd9])?;
-    Some(image::load_from_memory_with_format(bytes, ImageFormat::Jpeg).ok()?.into_rgb8())
+    Some(image::load_from_memory_with_format(bytes, ImageFormat::Jpeg).ok()?.into_rgb8().into())
 }

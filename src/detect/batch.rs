@@ -3,37 +3,41 @@
 use std::sync::{Mutex, MutexGuard, mpsc};
 use std::{iter, thread};
 
-use image::RgbImage;
+#[cfg(feature = "gpu")]
+use super::gpu_queue::GpuQueue;
+use crate::{AsFrame, Backend, Detection, Detector, Model, Options, Result};
 
-use crate::{Backend, Detection, Detector, Model, Options, Result};
-
-/// The most frames on a GPU at once: one going up, one being worked on, and one coming down.
-const IN_FLIGHT: usize = 3;
-
-/// Detects in one frame, on the detector of the worker that calls it.
-pub type Detect<'a> = &'a dyn Fn(&RgbImage) -> Result<Vec<Detection>>;
+/// Detects in one frame, for the worker that calls it.
+pub type Detect<'a> = &'a dyn Fn(&dyn AsFrame) -> Result<Vec<Detection>>;
 
 /// Worker threads that each decode and detect whole frames, which scales better than splitting one frame.
 pub struct Batch {
-    workers: usize,
     classes: Vec<String>,
-    /// One for each worker, or a few for all on a GPU.
+    /// One for each worker. Only the first may have a GPU, and then every worker submits to it.
     detectors: Vec<Mutex<Detector>>,
+    #[cfg(feature = "gpu")]
+    gpu_queue: GpuQueue,
 }
 
 impl Batch {
     /// Shares [`Options::threads`] among at most `frames` workers. Pass `None` if the number of frames is unknown.
     pub fn new(model: &Model, options: &Options, frames: Option<usize>) -> Result<Self> {
+        options.check()?;
         let threads = options.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
         let workers = frames.unwrap_or(threads).min(threads).max(1);
         let first = Options { threads: Some(threads / workers), ..options.clone() };
-        // Under `Auto` the other workers stay on the CPU, where they add to what the GPU does.
         let rest = Options { backend: Backend::Cpu, ..first.clone() };
-        let count = if options.backend == Backend::Gpu { workers.min(IN_FLIGHT) } else { workers };
-        let detector = |worker| Detector::new(model, if worker < IN_FLIGHT { &first } else { &rest }).map(Mutex::new);
-        let detectors: Vec<_> = (0..count).map(detector).collect::<Result<_>>()?;
+        let detector = |worker| Detector::new(model, if worker == 0 { &first } else { &rest }).map(Mutex::new);
+        let detectors: Vec<_> = (0..workers).map(detector).collect::<Result<_>>()?;
         let classes = lock(&detectors[0]).classes().map(String::from).collect();
-        Ok(Self { workers, classes, detectors })
+        #[cfg(feature = "gpu")]
+        let gpu_queue = GpuQueue::new(&lock(&detectors[0]));
+        Ok(Self {
+            classes,
+            detectors,
+            #[cfg(feature = "gpu")]
+            gpu_queue,
+        })
     }
 
     /// The model's classes that [`Options::classes`] lets through.
@@ -50,11 +54,21 @@ impl Batch {
         work: impl Fn(J, Detect) -> T + Sync,
         sink: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let work = |worker: usize, job| {
-            let detector = &self.detectors[worker % self.detectors.len()];
-            work(job, &|image| lock(detector).detect(image))
-        };
-        in_order(self.workers, jobs, work, sink)
+        let work = |worker: usize, job| work(job, &|frame| self.detect(worker, frame));
+        in_order(self.detectors.len(), jobs, work, sink)
+    }
+
+    fn detect(&self, worker: usize, frame: &dyn AsFrame) -> Result<Vec<Detection>> {
+        #[cfg(feature = "gpu")]
+        if let Some(found) = self.gpu_queue.detect(&self.detectors[0], frame.as_frame()) {
+            return found;
+        }
+        lock(&self.detectors[worker]).detect(frame.as_frame())
+    }
+
+    /// What ran the first worker's last frame, or the last that went to a GPU: see [`Detector::adapter`].
+    pub fn adapter(&self) -> String {
+        lock(&self.detectors[0]).adapter()
     }
 
     /// What the detectors have had to say since the last call, such as a move from the GPU to the CPU.
@@ -65,7 +79,7 @@ impl Batch {
     }
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("no worker has panicked")
 }
 

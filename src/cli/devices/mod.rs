@@ -1,15 +1,37 @@
 //! `devices`: the adapters and cameras of this machine.
 
+mod check;
+
 use std::process::ExitCode;
 
 use houghforest::{Result, video};
 
 use super::print;
 
-#[derive(clap::Args)]
-pub struct Args {}
+const EXAMPLES: &str = "\
+Examples:
+  houghforest devices
+  houghforest devices --check
+  houghforest devices --check --adapter 0 --json";
 
-pub fn run(_: Args) -> Result<ExitCode> {
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Run the built-in models on the CPU and each adapter, time them, and exit 1 if any finds other boxes
+    #[arg(long)]
+    check: bool,
+    /// Check only this adapter beside the CPU: its number, or part of its name
+    #[arg(long, value_name = "NAME", requires = "check")]
+    adapter: Option<String>,
+    /// Print the check as JSON
+    #[arg(long, requires = "check")]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    if args.check {
+        return check::run(args.adapter.as_deref(), args.json);
+    }
     adapters()?;
     let cameras = video::cameras();
     print(if cameras.is_empty() { "\ncameras: none" } else { "\ncameras:" })?;

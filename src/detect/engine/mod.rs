@@ -1,0 +1,144 @@
+//! Takes a frame to its candidates, on whichever back end suits.
+
+#[cfg(feature = "gpu")]
+mod choice;
+
+use super::cpu::Cpu;
+#[cfg(feature = "gpu")]
+use super::device::Device;
+#[cfg(feature = "gpu")]
+use super::gpu::Flight;
+use super::plan::{Plan, Planner, Tile};
+use super::refine::Candidate;
+use super::stages::{GpuWork, Stages};
+use super::support::{self, Support};
+use super::{Backend, Input, Options, select};
+use crate::model::Parts;
+use crate::parallel::Threads;
+use crate::{Error, Frame, Model, Result};
+
+const CPU_BUDGET: usize = 64 << 20;
+const CPU: &str = "CPU";
+
+/// What a back end found in a frame, and what that took.
+pub(crate) struct Search {
+    pub candidates: Vec<Candidate>,
+    pub stages: Stages,
+    pub adapter: String,
+    pub gpu_work: Option<GpuWork>,
+}
+
+/// How far a frame has got.
+pub(super) enum Started {
+    /// Nothing is done until it is collected.
+    Deferred,
+    #[cfg(feature = "gpu")]
+    OnGpu(Result<Box<Flight>>),
+}
+
+pub(crate) struct Engine {
+    pub model: Model,
+    pub options: Options,
+    cpu: Cpu,
+    pool: Option<rayon::ThreadPool>,
+    planner: Planner,
+    #[cfg(feature = "gpu")]
+    pub(super) device: Device,
+    /// Of the last frame.
+    pub last: Search,
+    pub warnings: Vec<String>,
+}
+
+/// Runs `work` in the detector's own pool if it has one. Entering a pool once keeps its threads awake between stages.
+fn in_pool<T: Send>(pool: Option<&rayon::ThreadPool>, threads: Threads, work: impl FnOnce() -> T + Send) -> T {
+    match (pool, threads) {
+        (Some(pool), _) => pool.install(work),
+        (None, Threads::Pool) => rayon::scope(|_| work()),
+        (None, Threads::One) => work(),
+    }
+}
+
+impl Engine {
+    pub fn new(model: &Model, options: &Options) -> Result<Self> {
+        if cfg!(not(feature = "gpu")) && options.backend == Backend::Gpu {
+            return Err(Error::Gpu("this build lacks the `gpu` feature".into()));
+        }
+        let pool = options.threads.filter(|&threads| threads > 1).map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
+        });
+        let budget = options.memory_budget.unwrap_or(CPU_BUDGET) / model.0.bytes_a_cell();
+        Ok(Self {
+            model: model.clone(),
+            options: options.clone(),
+            cpu: Cpu::new(if options.threads == Some(1) { Threads::One } else { Threads::Pool }),
+            pool: pool.transpose()?,
+            planner: Planner::new(&model.0, options, budget),
+            #[cfg(feature = "gpu")]
+            device: Device::new(model, options)?,
+            last: Search { candidates: Vec::new(), stages: Stages::default(), adapter: CPU.into(), gpu_work: None },
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Gives `work` the model, the CPU back end, and its plan for a frame of this size.
+    pub fn on_cpu<T: Send>(
+        &mut self,
+        size: [u32; 2],
+        work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send,
+    ) -> Result<T> {
+        let plan = self.planner.plan(&self.model.0, size)?;
+        Ok(in_pool(self.pool.as_ref(), self.cpu.threads, || work(&self.model.0, &mut self.cpu, plan)))
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    pub(super) fn start(&mut self, _: Input) -> Started {
+        Started::Deferred
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    fn search(&mut self, Input::Frame(frame): Input, _: Started) -> Result<Search> {
+        self.search_on_cpu(&frame)
+    }
+
+    /// Makes a started frame the [`last`](Self::last).
+    pub(super) fn finish(&mut self, input: Input, started: Started) -> Result<()> {
+        let mut search = self.search(input, started)?;
+        if self.model.0.spec.backprojects() && !search.candidates.is_empty() {
+            self.backproject(input, &mut search)?;
+        }
+        self.last = search;
+        Ok(())
+    }
+
+    fn search_on_cpu(&mut self, frame: &Frame) -> Result<Search> {
+        self.on_cpu([frame.width(), frame.height()], |model, cpu, plan| {
+            let mut candidates = Vec::new();
+            let mut stages = Stages::default();
+            if !plan.batches.is_empty() {
+                cpu.run(model, frame, plan, &mut candidates, &mut stages);
+            }
+            Search { candidates, stages, adapter: CPU.into(), gpu_work: None }
+        })
+    }
+
+    /// Revises a frame's candidates by their patches.
+    fn backproject(&mut self, input: Input, Search { candidates, stages, gpu_work, .. }: &mut Search) -> Result<()> {
+        let no_frame = || Error::Invalid("a model that backprojects needs a frame, not a texture".into());
+        let frame = input.frame().ok_or_else(no_frame)?;
+        let revise = |model: &Parts, cpu: &mut Cpu, plan: &Plan| {
+            Candidate::sort(candidates);
+            let mut supports = vec![Support::default(); candidates.len()];
+            let mut trace = |cpu: &mut Cpu, tiles: &[Tile]| {
+                support::trace(model, plan.size, (tiles, &cpu.layers), candidates, |_| false, &mut supports);
+            };
+            match &plan.batches[..] {
+                // Its hits are still there.
+                [tiles] if gpu_work.is_none() => trace(cpu, tiles),
+                _ => cpu.revisit(model, &frame, plan, trace),
+            }
+            select::apply(model, candidates, &supports);
+        };
+        stages.time("backproject", || self.on_cpu(input.size(), revise))
+    }
+}
