@@ -1,7 +1,7 @@
 //! Writing files so that a failure leaves the old one whole, and checking first that nothing would be lost.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// The most symbolic links followed from one path, as on Linux.
 const MAX_LINKS: usize = 40;
+/// The most bytes that every system takes in one write.
+const MAX_WRITE: usize = 1 << 30;
 
 /// Writes `bytes` beside `path`, then renames the result into place.
 ///
@@ -17,7 +19,7 @@ const MAX_LINKS: usize = 40;
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         if is_stream(path) {
-            return open_output(path)?.write_all(bytes);
+            return write_whole(&mut open_output(path)?, bytes);
         }
         let (mut file, target) = stage(path)?;
         file.as_file_mut().write_all(bytes)?;
@@ -25,6 +27,36 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
         file.persist(target).map(drop).map_err(|failed| failed.error)
     };
     write().map_err(|source| Error::io(path, source))
+}
+
+/// Writes `bytes` to standard output at once. If that is a file with no room for them all, it gets none.
+pub fn print_whole(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    #[cfg(unix)]
+    if !bytes.is_empty() {
+        stdout.flush()?;
+        return write_whole(&mut open_output(Path::new("/dev/stdout"))?, bytes);
+    }
+    stdout.write_all(bytes)
+}
+
+/// Adds `bytes` to `file`. If the disk has no room for them all, the file is left as it was.
+pub(crate) fn write_whole(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    if bytes.len() > MAX_WRITE || !file.metadata()?.is_file() {
+        return file.write_all(bytes);
+    }
+    // A file takes part of a write only when it is full. At a limit on its size, another try would end the process.
+    let written = file.write(bytes)?;
+    if written == bytes.len() {
+        return Ok(());
+    }
+    let end = file.stream_position()?;
+    // Whatever lies past the end is another writer's.
+    if end == file.metadata()?.len() {
+        let start = file.seek(io::SeekFrom::Current(-(written as i64)))?;
+        file.set_len(start)?;
+    }
+    Err(io::Error::new(io::ErrorKind::StorageFull, "the disk is full, or the file has reached a limit on its size"))
 }
 
 /// Fails if `path` could not be written, or is the same file as one of `inputs`. It changes nothing.
