@@ -21,7 +21,7 @@ const INTERRUPTED: i32 = 130;
 /// The arguments of every command that reads labels.
 #[derive(clap::Args)]
 pub struct DataArgs {
-    /// A label file, a folder or an export's zip
+    /// A label file, a folder, an export's zip, or a folder of crops
     #[arg(value_name = "DATA")]
     pub data: PathBuf,
     /// The folder of images, if they do not lie with the labels
@@ -30,9 +30,20 @@ pub struct DataArgs {
 }
 
 impl DataArgs {
-    /// Reads the data and prints its first warnings.
+    /// Reads the data, and prints its first warnings and what the user might not expect of it.
     pub fn open(&self, purpose: Purpose) -> Result<Dataset> {
-        self.read(purpose).inspect(print_warnings)
+        let dataset = self.read(purpose)?;
+        print_warnings(&dataset);
+        let data = self.data.display();
+        if dataset.origin.is_crops() {
+            let classes: Vec<_> = dataset.classes.iter().map(|class| class.name.as_str()).collect();
+            note(format_args!("{data} has no labels, so each image is taken as one object: {}", classes.join(", ")));
+        }
+        let held_out = dataset.origin.images_of_other_splits;
+        if purpose == Purpose::Train && held_out > 0 {
+            note(format_args!("{held_out} images of {data} are held out for testing"));
+        }
+        Ok(dataset)
     }
 
     fn read(&self, purpose: Purpose) -> Result<Dataset> {
@@ -109,7 +120,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn print_warnings(dataset: &Dataset) {
-    dataset.warnings.iter().take(WARNINGS_SHOWN).for_each(warn);
+    for warning in dataset.warnings.iter().take(WARNINGS_SHOWN) {
+        warn(warning);
+    }
     if dataset.warnings.len() > WARNINGS_SHOWN {
         warn(format_args!(
             "{} more, which `houghforest dataset --json` lists",

@@ -28,7 +28,9 @@ pub fn open(path: &Path, options: &ReadOptions) -> Result<Dataset> {
         Error::File { path, cause } => Error::file(rename(&path.to_string_lossy()), rename(&cause)),
         other => other,
     })?;
-    dataset.warnings.iter_mut().for_each(|warning| *warning = rename(warning));
+    for warning in &mut dataset.warnings {
+        *warning = rename(warning);
+    }
     dataset.origin.files = vec![path.to_owned()];
     Ok(dataset)
 }

@@ -1,11 +1,13 @@
 //! From labels as written to a checked [`Dataset`].
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::classes::Catalogue;
 use super::paths::identity;
+use super::select::Selection;
 use super::sheet::{Entry, Parsed, Sheet};
 use super::text::{plain, quote};
 use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, layout, place, select};
@@ -23,44 +25,67 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let mut layout = layout::read(path, options, &mut origin)?;
     // Classes and images are numbered before a split is chosen, so that their ids do not depend on the choice.
     let classes = classes::gather(&mut layout.sheet).map_err(fail)?;
-    let groups = select::groups(&mut layout)?;
+    let catalogue = Catalogue::new(&classes, &layout.sheet).map_err(fail)?;
+    let groups = select::groups(&mut layout, options.purpose)?;
     let mut ids: Vec<_> = groups.iter().map(|group| group.entries[0].id.clone().unwrap_or_default()).collect();
     renumber(ids.iter_mut());
-    let (keep, split) = select::wanted(&groups, options.purpose, path).map_err(fail)?;
+    let Selection { keep, split, warning } = select::wanted(&groups, options.purpose, path).map_err(fail)?;
+    origin.images_of_other_splits = keep.iter().filter(|&keep| !keep).count();
     let kept: Vec<_> =
         groups.into_iter().zip(ids).zip(keep).filter_map(|(group, keep)| keep.then_some(group)).collect();
+    let lacks_images = kept.iter().any(|(group, _)| group.entries[0].file.is_none());
 
-    let index = classes.iter().enumerate().map(|(index, class)| (class.name.clone(), index)).collect();
-    let placed: Vec<_> = kept.par_iter().map(|(group, _)| merge(&group.entries, &index)).collect();
+    let placed: Vec<_> = kept.par_iter().map(|(group, _)| merge(&group.entries, &catalogue)).collect();
     let Sheet { warnings, strays, .. } = layout.sheet;
     origin.skipped_boxes = strays.len();
-    let mut dataset = Dataset { classes, warnings: strays, split, origin, ..Dataset::default() };
+    let mut dataset = Dataset { classes, warnings: Vec::from_iter(warning), split, origin, ..Dataset::default() };
+    dataset.warnings.extend(strays);
     for ((group, id), placed) in kept.into_iter().zip(placed) {
         add(&mut dataset, id, placed.map_err(fail)?, group.entries[0].shapes.len());
     }
     dataset.warnings.extend(warnings);
     if dataset.images.is_empty() {
+        let remedy = if lacks_images { ", and --images names their folder if it is elsewhere" } else { "" };
         return Err(fail(match dataset.warnings.first() {
-            Some(first) => {
-                format!("no image could be read, and --images names their folder if it is elsewhere ({first})")
-            }
+            Some(first) => format!("no image could be read{remedy} ({first})"),
             None => "names no images".into(),
         }));
+    }
+    if dataset.origin.is_crops() {
+        // Only a folder that is named as background leaves a crop without its box.
+        let background = dataset.images.iter().filter(|image| image.labels.is_empty());
+        dataset.extras.background.extend(background.map(|image| image.path.clone()));
     }
     Ok(dataset)
 }
 
 pub fn add_background(dataset: &mut Dataset, mut files: Vec<PathBuf>) {
     let given: HashSet<_> = files.iter().map(|file| identity(file)).collect();
+    if dataset.origin.is_crops() {
+        unbox(dataset, &given);
+    }
     let known: HashSet<_> = dataset.images.iter().map(|image| identity(&image.path)).collect();
     files.retain(|file| !known.contains(&identity(file)));
-    let placed: Vec<_> = files.par_iter().map(|file| place::image(&Entry::default(), file, &HashMap::new())).collect();
+    let placed: Vec<_> = files.par_iter().map(|file| place::image(&[], file, &Catalogue::default())).collect();
     for placed in placed {
         add(dataset, Id::Null, placed, 0);
     }
     renumber(dataset.images.iter_mut().map(|image| &mut image.id));
     let paths = dataset.images.iter().map(|image| &image.path);
     dataset.extras.background.extend(paths.filter(|path| given.contains(&identity(path))).cloned());
+}
+
+/// Takes their boxes from crops that turn out to be `background`, and drops the classes that only they had.
+fn unbox(dataset: &mut Dataset, background: &HashSet<PathBuf>) {
+    for image in dataset.images.iter_mut().filter(|image| background.contains(&identity(&image.path))) {
+        image.labels.clear();
+    }
+    let used: BTreeSet<_> = dataset.images.iter().flat_map(|image| &image.labels).map(|label| label.class).collect();
+    let used = Vec::from_iter(used);
+    for label in dataset.images.iter_mut().flat_map(|image| &mut image.labels) {
+        label.class = used.partition_point(|&class| class < label.class);
+    }
+    dataset.classes = used.iter().map(|&class| dataset.classes[class].clone()).collect();
 }
 
 fn add(dataset: &mut Dataset, id: Id, placed: Placed, shapes: usize) {
@@ -75,34 +100,26 @@ fn add(dataset: &mut Dataset, id: Id, placed: Placed, shapes: usize) {
 }
 
 /// One image from its entries. Those of one file add up, and those of different files must agree.
-fn merge(entries: &[Entry], classes: &HashMap<String, usize>) -> Parsed<Placed> {
+fn merge(entries: &[Entry], classes: &Catalogue) -> Parsed<Placed> {
     let first = &entries[0];
     let Some(file) = &first.file else {
         let name = first.names.first().map_or("", String::as_str);
         return Ok(Err(Error::file(&first.source, format!("found no image {}", quote(name)))));
     };
-    let version = |parts: &[Entry]| -> Placed {
-        let (mut image, mut warnings) = place::image(&parts[0], file, classes)?;
-        for part in &parts[1..] {
-            let (more, more_warnings) = place::image(part, file, classes)?;
-            if !agree(&image.labels, &more.labels) {
-                image.labels.extend(more.labels);
-                image.attributes.extend(more.attributes);
+    let versions = entries.chunk_by(|a, b| a.source == b.source);
+    let mut versions = versions.map(|parts| (&parts[0].source, place::image(parts, file, classes)));
+    let (mut source, mut placed) = versions.next().expect("a group has an entry");
+    for (other_source, other) in versions {
+        match (&placed, &other) {
+            (Ok((image, _)), Ok((other, _))) if !agree(&image.labels, &other.labels) => {
+                let [first, other, file] = [source, other_source, file].map(|path| path.display());
+                let remedy = "ask for one set of labels by its file or folder";
+                return Err(format!("{first} and {other} disagree about {file}: {remedy}"));
             }
-            warnings.extend(more_warnings);
+            (Err(_), Ok((image, _))) if !image.labels.is_empty() => (source, placed) = (other_source, other),
+            (Ok((image, _)), Err(_)) if image.labels.is_empty() => (source, placed) = (other_source, other),
+            _ => {}
         }
-        Ok((image, warnings))
-    };
-    let files: Vec<_> = entries.chunk_by(|a, b| a.source == b.source).collect();
-    let placed = version(files[0]);
-    if let Ok((image, _)) = &placed
-        && let Some(other) =
-            files[1..].iter().find(|parts| version(parts).is_ok_and(|(other, _)| !agree(&image.labels, &other.labels)))
-    {
-        let [first, other, file] = [&first.source, &other[0].source, file].map(|path| path.display());
-        return Err(format!(
-            "{first} and {other} disagree about {file}: ask for one set of labels by its file or folder"
-        ));
     }
     Ok(placed)
 }

@@ -1,17 +1,21 @@
 //! One list of classes from the names that label files declare and use.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
 
 use super::assemble::renumber;
-use super::sheet::{Parsed, Sheet};
+use super::sheet::{Parsed, Sheet, check_boxes};
 use super::text::{compose, fold, quote};
 use super::{Class, Id, MAX_CLASSES};
 
 /// The declared classes in their order, then the others by name. Each shape is left with its class's exact name.
 pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
     let used = sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes).map(|shape| &mut shape.class);
-    used.chain(sheet.classes.iter_mut().map(|(_, name)| name)).for_each(|name| *name = compose(name));
+    for name in used.chain(sheet.classes.iter_mut().map(|(_, name)| name)) {
+        *name = compose(name).replace('\u{a0}', " ");
+    }
 
     let mut known = HashSet::new();
     let declared = sheet.classes.iter().filter(|(_, name)| !name.trim().is_empty() && known.insert(name.trim()));
@@ -23,11 +27,12 @@ pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
         *counts.entry(shape.class.trim()).or_default() += 1;
     }
     let mut typed: Vec<_> = counts.into_iter().filter(|(name, _)| !name.is_empty() && !known.contains(name)).collect();
-    typed.sort_by_key(|&(_, count)| Reverse(count));
+    typed.sort_by_key(|&(name, count)| (Reverse(count), name != key(name), name.len()));
 
     // A name that was typed box by box gives way to a declared or a commoner spelling of it.
     let mut spellings: HashMap<_, _> = classes.iter().map(|class| (key(&class.name), class.name.clone())).collect();
-    let (first_typed, mut renamed) = (classes.len(), HashMap::new());
+    let first_typed = classes.len();
+    let mut renamed = HashMap::new();
     for (name, _) in typed {
         let usual = spellings.entry(key(name)).or_insert_with(|| name.into());
         if usual == name {
@@ -48,12 +53,40 @@ pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
     Ok(classes)
 }
 
+/// The classes of a dataset, as placing its shapes needs them.
+#[derive(Default)]
+pub struct Catalogue {
+    /// Each class's index, by its name.
+    pub index: HashMap<String, usize>,
+    /// The classes that have a box somewhere.
+    pub boxed: BTreeSet<usize>,
+    boxed_keys: HashSet<String>,
+}
+
+impl Catalogue {
+    /// For the `classes` that [`gather`] made of `sheet`.
+    pub fn new(classes: &[Class], sheet: &Sheet) -> Parsed<Self> {
+        let index: HashMap<_, _> = classes.iter().enumerate().map(|(at, class)| (class.name.clone(), at)).collect();
+        let boxes = || sheet.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok());
+        let boxed: BTreeSet<_> = boxes().filter_map(|shape| index.get(&shape.class).copied()).collect();
+        // A box with no class becomes an ignored box of each.
+        check_boxes(boxes().filter(|shape| shape.class.is_empty()).count().saturating_mul(boxed.len()))?;
+        let boxed_keys = boxed.iter().map(|&at| key(&classes[at].name)).collect();
+        Ok(Self { index, boxed, boxed_keys })
+    }
+
+    /// Whether something called `name` may be an object of a class that has boxes.
+    pub fn may_be_boxed(&self, name: &str) -> bool {
+        name.is_empty() || self.boxed_keys.contains(&key(name))
+    }
+}
+
 /// What the spellings of one class share. In a short name case is the point, as with letters or chess pieces.
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     if name.chars().filter(|letter| letter.is_alphabetic()).count() < 3 {
         return name.into();
     }
-    let words = fold(name.trim_end_matches('.'));
+    let words = fold(name.nfkc().collect::<String>().trim_end_matches('.'));
     let words = words.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
 }

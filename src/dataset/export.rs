@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::Dataset;
+use super::sheet::ROTATION;
+use super::text::number;
 use crate::{Result, files};
 
 /// How an export begins, by which a later one knows that it may replace it.
@@ -25,6 +27,8 @@ impl Dataset {
         let annotations = labels.zip(1u64..).map(|((image, label), id)| {
             let rect = label.rect;
             let attributes = image.attributes.iter().filter(|attribute| attribute.rect == rect);
+            // Readers would turn the box by it.
+            let attributes = attributes.filter(|own| own.name != ROTATION || number(&own.value).is_err());
             let attributes = Map::from_iter(attributes.map(|own| (own.name.clone(), own.value.clone().into())));
             let mut annotation = json!({
                 "id": id,
@@ -33,6 +37,7 @@ impl Dataset {
                 "bbox": ([rect.x, rect.y, rect.w, rect.h].map(shortest)),
                 "area": shortest(rect.area()),
                 "iscrowd": u8::from(label.ignore),
+                "segmentation": [],
             });
             if !attributes.is_empty() {
                 annotation["attributes"] = attributes.into();
@@ -40,7 +45,7 @@ impl Dataset {
             annotation
         });
         let categories = self.classes.iter().map(|class| json!({"id": class.id, "name": class.name}));
-        let (images, annotations, categories) = (list(images), list(annotations), list(categories));
+        let [images, annotations, categories] = [list(images), list(annotations), list(categories)];
         let file = format!(r#"{OPENING}"categories":{categories},"images":{images},"annotations":{annotations}}}"#);
         files::write_atomic(path, (file + "\n").as_bytes())
     }

@@ -11,9 +11,9 @@ use super::locate::Locator;
 use super::paths::{folder_of, identity};
 use super::scope::Scope;
 use super::sheet::{Entry, Neighbours, Sheet, check_boxes};
-use super::split::Split;
+use super::split::{Split, SplitFinder};
 use super::text::{self, extension};
-use super::{Origin, ReadOptions};
+use super::{Origin, ReadOptions, config, crops};
 use crate::{Error, Result};
 
 const KNOWN: &str = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, \
@@ -44,6 +44,7 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     let only_listed = !listed.is_empty() && !configs.iter().any(|config| config.partial);
     let warnings: BTreeSet<_> = configs.iter().flat_map(|config| config.warnings.clone()).collect();
     configs.extend(context);
+    config::number_classes(&mut configs);
 
     let read: Vec<_> = scope.files.par_iter().map(|file| formats::read(file)).collect();
     let mut sheets: Vec<_> = read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
@@ -54,7 +55,14 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     let texts: Vec<_> = scope.files.iter().filter(|file| !complete && is_text(file)).cloned().collect();
     sheets.extend(yolo::read(&texts, &listed, &configs, &locator)?.map(|sheet| ("YOLO", sheet)));
     if sheets.is_empty() {
-        return Err(Error::file(path, format!("found no labels in a known format: {KNOWN}")));
+        let missing = format!("found no labels in a known format ({KNOWN})");
+        if !path.is_dir() || options.images.is_some() {
+            return Err(Error::file(path, missing));
+        }
+        let sheet =
+            crops::read(path, &scope.files).map_err(|cause| Error::file(path, format!("{missing}: {cause}")))?;
+        origin.formats.push(crops::FORMAT);
+        return Ok(Layout { sheet, splits: Vec::new(), listed: Vec::new(), only_listed: false, folder: None });
     }
 
     let mut sheet = join(sheets, &scope.root, origin);
@@ -75,10 +83,11 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
 
 /// One sheet of them all, with the splits that the paths of the label files name.
 fn join(mut sheets: Vec<(&'static str, Sheet)>, root: &Path, origin: &mut Origin) -> Sheet {
+    let finder = SplitFinder::default();
     for entry in sheets.iter_mut().flat_map(|(_, sheet)| &mut sheet.entries) {
         // The name of a file that labels one image is that image's, and says nothing of splits.
         let named = if entry.neighbours == Neighbours::Unrelated { &entry.source } else { folder_of(&entry.source) };
-        entry.split = entry.split.or_else(|| named.strip_prefix(root).ok().and_then(Split::of));
+        entry.split = entry.split.or_else(|| finder.below(root, named));
     }
     // Where ids clash the first keeps its own, and the test split's are those that results are scored by.
     sheets.sort_by_key(|(_, sheet)| {

@@ -9,12 +9,12 @@ use super::paths::{
     absolute, folder_of, identity, is_image_folder, is_part_of_layout, kinship, parents, reroot, swap_folder,
 };
 use super::sheet::Entry;
-use super::split::Split;
+use super::split::{Split, SplitFinder};
 use super::text::{self, quote};
 use crate::{Error, Result, images};
 
-/// How many levels of folders are searched.
-pub const MAX_DEPTH: usize = 16;
+/// The depth of a search through every level of folders.
+pub const ANY_DEPTH: usize = usize::MAX;
 
 /// Looks for images where their names say, then by name alone around the labels.
 pub struct Locator {
@@ -22,6 +22,7 @@ pub struct Locator {
     images: Option<PathBuf>,
     /// Made only if some name leads nowhere.
     index: OnceLock<Index>,
+    finder: SplitFinder,
 }
 
 #[derive(Default)]
@@ -42,7 +43,8 @@ struct Candidate {
 impl Locator {
     /// For labels in or below `root`, and images around it or else in `images`.
     pub fn new(root: &Path, images: Option<&Path>) -> Self {
-        Self { root: root.to_owned(), images: images.map(Path::to_owned), index: OnceLock::new() }
+        let images = images.map(Path::to_owned);
+        Self { root: root.to_owned(), images, index: OnceLock::new(), finder: SplitFinder::default() }
     }
 
     /// The entry's image, if there is one. Two that fit equally well are an error.
@@ -79,10 +81,15 @@ impl Locator {
         let home = home.filter(|home| index.folders.contains(home));
         let source_at = absolute(source);
         // The label file and its two nearest folders may name its split.
-        let near: PathBuf = source_at.iter().skip(source_at.iter().count().saturating_sub(3)).collect();
-        let own = if stem(name) == stem(&source.with_extension("")) { folder_of(&near) } else { &near };
-        let split =
-            name.parent().and_then(Split::of).or_else(|| Split::of(own)).filter(|split| index.splits.contains(split));
+        let is_sidecar = stem(name) == stem(&source.with_extension(""));
+        let near = || source_at.ancestors().take(3).skip(usize::from(is_sidecar));
+        let stated = self.finder.below(base, folder_of(&base.join(name)));
+        let stated = stated.or_else(|| folders(name).find_map(|folder| Split::named(&folder)));
+        let split = stated.or_else(|| near().find_map(|part| self.finder.at(part)));
+        let split = split.filter(|split| index.splits.contains(split));
+        // A word that may mean something else rules no image out, but it can break a tie.
+        let mentioned = || near().find_map(|part| Split::mentioned(&text::stem(part)));
+        let hint = split.or_else(mentioned).filter(|split| index.splits.contains(split));
         let allowed = candidates.iter().filter(|candidate| match &home {
             Some(home) => candidate.absolute.starts_with(home),
             None => split.is_none() || candidate.split.is_none() || candidate.split == split,
@@ -103,7 +110,7 @@ impl Locator {
             (
                 shared(name),
                 !is_mask,
-                candidate.split == split,
+                candidate.split == hint,
                 kinship(path, &source_at),
                 shared(&source_at),
                 same_name,
@@ -125,27 +132,25 @@ impl Locator {
 
     /// The images in the root, and in the folders around it that are named for images or for a split.
     fn list(&self) -> Index {
-        let mut places = vec![(self.images.clone().unwrap_or_else(|| self.root.clone()), MAX_DEPTH)];
+        let mut places = vec![(self.images.clone().unwrap_or_else(|| self.root.clone()), ANY_DEPTH)];
         // What lies beside a dataset that has its own images is another dataset.
         let is_whole =
-            !is_part_of_layout(&self.root) && images::walk(&self.root, MAX_DEPTH).flatten().any(images::is_image);
+            !is_part_of_layout(&self.root) && images::walk(&self.root, ANY_DEPTH).flatten().any(images::is_image);
         for parent in parents(&self.root).into_iter().filter(|_| self.images.is_none() && !is_whole) {
             let folders = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            let is_likely = |name: &str| is_image_folder(name) || Split::named(name).is_some();
+            let is_likely = |folder: &Path| is_image_folder(&text::stem(folder)) || self.finder.at(folder).is_some();
             places.extend(
-                folders
-                    .filter(|folder| folder.is_dir() && is_likely(&text::stem(folder)))
-                    .map(|folder| (folder, MAX_DEPTH)),
+                folders.filter(|folder| folder.is_dir() && is_likely(folder)).map(|folder| (folder, ANY_DEPTH)),
             );
             places.push((parent, 1));
         }
         let (mut index, mut seen) = (Index::default(), HashSet::new());
         for (place, depth) in places {
-            let own = Split::named(&text::stem(&absolute(&place)));
+            let own = Split::at(&place);
             for path in images::walk(&place, depth).flatten().filter(|file| images::is_image(file)) {
                 let absolute = absolute(&path);
                 if seen.insert(absolute.clone()) {
-                    let split = folder_of(&path).strip_prefix(&place).ok().and_then(Split::of).or(own);
+                    let split = self.finder.below(&place, folder_of(&path)).or(own);
                     index.splits.extend(split);
                     index.folders.insert(folder_of(&absolute).to_owned());
                     index.by_stem.entry(stem(&path)).or_default().push(Candidate { path, absolute, split });

@@ -5,8 +5,10 @@
 
 mod archive;
 mod assemble;
+mod class_list;
 mod classes;
 mod config;
+mod crops;
 mod export;
 mod extras;
 mod formats;
@@ -30,6 +32,8 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result, images};
+pub(crate) use class_list::ClassList;
+pub(crate) use classes::key as class_key;
 pub use extras::Extras;
 pub use summary::ClassSummary;
 
@@ -66,6 +70,8 @@ pub struct Origin {
     pub skipped_images: usize,
     /// How many shapes gave no box, those of skipped images included.
     pub skipped_boxes: usize,
+    /// How many images belong to splits that the [`Purpose`] does not read.
+    pub images_of_other_splits: usize,
     /// Holds an unpacked zip and images that were embedded in labels, until the last clone of the dataset is dropped.
     scratch: Option<Arc<TempDir>>,
 }
@@ -87,6 +93,11 @@ pub fn remove_temporary_folders() {
 }
 
 impl Origin {
+    /// Whether the data had no labels and was read as tight crops, one object an image.
+    pub fn is_crops(&self) -> bool {
+        self.formats == [crops::FORMAT]
+    }
+
     fn temporary_folder(&self) -> Option<&Path> {
         self.scratch.as_ref().map(|folder| folder.path())
     }
@@ -106,7 +117,7 @@ impl Origin {
 /// What the data is wanted for, which decides the splits that are read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Purpose {
-    /// Everything but the test split.
+    /// Everything but the test split and the split that [`Purpose::Eval`] reads.
     Train,
     /// The test split, or else the validation split, or else everything.
     Eval,
@@ -126,6 +137,8 @@ pub struct ReadOptions {
 
 impl Dataset {
     /// Reads every split of a label file, a folder or an export's zip, working out the format and the layout.
+    ///
+    /// A folder with no labels may hold tight crops, in a folder a class.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &ReadOptions::default())
     }
@@ -156,7 +169,7 @@ impl Dataset {
         self.warnings.push(format!("{error}; skipped the image"));
     }
 
-    /// Adds the images in `folder` as images with no boxes. One that is already in the dataset keeps its boxes.
+    /// Adds the images in `folder` as images with no boxes. One that a label file gave boxes keeps them.
     pub fn add_background(&mut self, folder: impl AsRef<Path>) -> Result<()> {
         assemble::add_background(self, extras::some_images(folder.as_ref())?);
         Ok(())

@@ -3,21 +3,57 @@
 /// Left, top, right and bottom.
 pub type Edges = [f64; 4];
 
-/// A shape's enclosing box, or what the shape is if it has none.
-pub type Outline = Result<Edges, &'static str>;
+/// A shape's enclosing box, or why it has none.
+pub type Outline = Result<Edges, Flaw>;
 
-/// What a keypoint gives.
-pub const POINT: Outline = Err("a bare point, which has no size");
+/// Why a shape gives no box, which decides what becomes of its image.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flaw {
+    /// It marks nothing, as a slip of the mouse does. The text says what it is.
+    Void(&'static str),
+    /// Points or a line, which lie within these edges and tell nothing of an object's size.
+    Sizeless(Edges),
+    /// It marks an object, but nothing tells where. The text says what it is.
+    Unread(&'static str),
+}
+
+pub const FLAT: Flaw = Flaw::Void("a box with no area");
+pub const UNKNOWN: Flaw = Flaw::Unread("a shape of an unknown kind");
+
+impl Flaw {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Void(what) | Self::Unread(what) => what,
+            Self::Sizeless(_) => "a bare point or line, which has no size",
+        }
+    }
+}
 
 /// Around points given as x, y, x, y and so on.
 pub fn points(coordinates: &[f64]) -> Outline {
     match coordinates.as_chunks() {
-        ([_], []) => POINT,
+        ([[x, y]], []) => Err(Flaw::Sizeless([*x, *y, *x, *y])),
         ([[x, y], rest @ ..], []) => {
             Ok(rest.iter().fold([*x, *y, *x, *y], |[l, t, r, b], &[x, y]| [l.min(x), t.min(y), r.max(x), b.max(y)]))
         }
-        _ => Err("a shape without whole points"),
+        _ => Err(Flaw::Unread("a shape without whole points")),
     }
+}
+
+/// What points give that are each a mark of their own, and no outline.
+pub fn keypoints(coordinates: &[f64]) -> Outline {
+    Err(Flaw::Sizeless(points(coordinates)?))
+}
+
+/// Around an open line. One that is level or upright marks its object all the same.
+pub fn line(coordinates: &[f64]) -> Outline {
+    let edges @ [left, top, right, bottom] = points(coordinates)?;
+    if left == right || top == bottom { Err(Flaw::Sizeless(edges)) } else { Ok(edges) }
+}
+
+/// Around a box that is turned clockwise about its centre.
+pub fn spun(edges @ [left, top, right, bottom]: Edges, degrees: f64) -> Outline {
+    turned(edges, [left.midpoint(right), top.midpoint(bottom)], degrees)
 }
 
 /// Around a box that is turned clockwise about `pivot`.
@@ -37,7 +73,8 @@ pub fn ellipse([x, y]: [f64; 2], [rx, ry]: [f64; 2], degrees: f64) -> Outline {
 
 /// Around a mask given row by row, as runs of unset and set pixels in turn.
 pub fn runs(lengths: &[f64], width: f64) -> Outline {
-    let (mut start, mut corners) = (0.0, Vec::new());
+    let mut start = 0.0;
+    let mut corners = Vec::new();
     for (index, &length) in lengths.iter().enumerate() {
         if index % 2 == 1 && length > 0.0 {
             let last = start + length - 1.0;
@@ -47,5 +84,5 @@ pub fn runs(lengths: &[f64], width: f64) -> Outline {
         }
         start += length;
     }
-    points(&corners).or(Err("an empty mask"))
+    points(&corners).or(Err(Flaw::Void("an empty mask")))
 }

@@ -32,7 +32,13 @@ pub fn is_part_of_layout(folder: &Path) -> bool {
     let folder = absolute(folder);
     let [name, parent] = [&folder, folder_of(&folder)].map(|folder| text::stem(folder).to_lowercase());
     let holds_labels = |name: &str| ["labels", "annotations", "obj"].contains(&name);
-    is_image_folder(&name) || Split::named(&name).is_some() || holds_labels(&name) || holds_labels(&parent)
+    is_image_folder(&name) || holds_labels(&name) || holds_labels(&parent) || Split::at(&folder).is_some()
+}
+
+/// Whether a file is of a kind that labels, class names or lists of images are kept in.
+pub fn is_label_file(file: &Path) -> bool {
+    ["json", "jsonl", "xml", "csv", "tsv", "txt", "yaml", "yml", "names", "mat", "xlsx", "tfrecord"]
+        .contains(&text::extension(file).as_str())
 }
 
 /// Whether a folder is named as one of images.

@@ -1,48 +1,117 @@
 //! Puts an entry's shapes in the pixels of its upright image.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use image::metadata::Orientation;
 
-use super::outline::Edges;
-use super::sheet::{Entry, FRACTIONS, Parsed};
+use super::classes::Catalogue;
+use super::outline::{self, Edges, Flaw};
+use super::sheet::{Entry, FRACTIONS, Parsed, Shape};
 use super::text::quote;
 use super::{Attribute, Id, Label, LabelledImage};
 use crate::images::{self, Header};
 use crate::{Error, Rect, Result};
 
-/// The image at `path` with the boxes of `entry`, and a warning for each shape that gave none.
-pub fn image(entry: &Entry, path: &Path, classes: &HashMap<String, usize>) -> Result<(LabelledImage, Vec<String>)> {
+/// How far apart, in pixels, the edges of one box may be when it is written twice, once of them rounded.
+const REPEAT_SLACK: f32 = 0.51;
+/// The least overlap of a box and its repeat, which keeps neighbours of a pixel or two apart.
+const REPEAT_IOU: f32 = 0.8;
+
+/// A shape in the pixels of its image.
+struct Placed<'a> {
+    shape: &'a Shape,
+    source: &'a Path,
+    /// Its box, or the extent of its points.
+    rect: Rect,
+    flaw: Option<Flaw>,
+}
+
+/// The image at `path` with the boxes of `entries`, and a warning for each shape that gave none.
+///
+/// It fails if an object that they mark would be left without a box, and so become background.
+pub fn image(entries: &[Entry], path: &Path, classes: &Catalogue) -> Result<(LabelledImage, Vec<String>)> {
     let header = images::header(path)?;
     let (width, height) = header.upright();
-    let (scale, orientation) = placement(entry, header).map_err(|cause| Error::file(path, cause))?;
-    let (mut labels, mut attributes, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    for shape in &entry.shapes {
-        let label = shape.edges.and_then(|edges| {
-            let [left, top, right, bottom] = upright(edges, scale, orientation, header.stored);
-            let rect = Rect::new(left as f32, top as f32, (right - left) as f32, (bottom - top) as f32);
-            if !(rect.area() > 0.0 && rect.area().is_finite()) {
-                return Err("a box with no area");
-            } else if rect.intersection(&Rect::new(0.0, 0.0, width as f32, height as f32)).area() == 0.0 {
-                return Err("a box outside the image");
+    let mut placed = Vec::new();
+    for entry in entries {
+        placed.extend(shapes(entry, header).map_err(|cause| Error::file(path, cause))?);
+    }
+    mark_repeats(&mut placed);
+
+    let boxes: Vec<_> = placed.iter().filter(|one| one.flaw.is_none()).map(|one| one.rect).collect();
+    let mut image = LabelledImage { id: Id::Null, path: path.to_owned(), width, height, ..LabelledImage::default() };
+    let mut warnings = Vec::new();
+    for Placed { shape, source, rect, flaw } in placed {
+        let subject = || format!("{} in {}", quote(&shape.class), path.display());
+        if let Some(flaw) = flaw {
+            let loses_object = match flaw {
+                Flaw::Void(_) => false,
+                // Points on a box are its object's keypoints.
+                Flaw::Sizeless(_) => {
+                    classes.may_be_boxed(&shape.class) && !boxes.iter().any(|own| own.contains(rect.centre()))
+                }
+                Flaw::Unread(_) => true,
+            };
+            if loses_object || boxes.is_empty() {
+                return Err(Error::file(source, format!("{} is {}", subject(), flaw.describe())));
             }
-            let class = *classes.get(&shape.class).ok_or("a box with no class")?;
-            Ok(Label { class, rect, ignore: shape.ignore })
-        });
-        match label {
-            Ok(label) => {
-                labels.push(label);
-                let stated = shape.attributes.iter().filter(|(_, value)| !value.is_empty()).cloned();
-                attributes.extend(stated.map(|(name, value)| Attribute { rect: label.rect, name, value }));
-            }
-            Err(what) => {
-                let (source, class) = (entry.source.display(), quote(&shape.class));
-                warnings.push(format!("{source}: skipped {what}: {class} in {}", path.display()));
+            warnings.push(format!("{}: skipped {}: {}", source.display(), flaw.describe(), subject()));
+        } else if let Some(&class) = classes.index.get(&shape.class) {
+            image.labels.push(Label { class, rect, ignore: shape.ignore });
+            let stated = shape.attributes.iter().filter(|(_, value)| !value.is_empty()).cloned();
+            image.attributes.extend(stated.map(|(name, value)| Attribute { rect, name, value }));
+        } else if classes.boxed.is_empty() {
+            return Err(Error::file(source, format!("no box in {} has a class", path.display())));
+        } else {
+            image.labels.extend(classes.boxed.iter().map(|&class| Label { class, rect, ignore: true }));
+            if !shape.ignore {
+                warnings.push(format!("{}: ignored a box with no class in {}", source.display(), path.display()));
             }
         }
     }
-    Ok((LabelledImage { id: Id::Null, path: path.to_owned(), width, height, labels, attributes }, warnings))
+    Ok((image, warnings))
+}
+
+fn shapes(entry: &Entry, header: Header) -> Parsed<impl Iterator<Item = Placed<'_>>> {
+    let (scale, orientation) = placement(entry, header)?;
+    let (width, height) = header.upright();
+    let bounds = Rect::new(0.0, 0.0, width as f32, height as f32);
+    Ok(entry.shapes.iter().map(move |shape| {
+        let edges = match shape.edges {
+            Ok(edges) | Err(Flaw::Sizeless(edges)) => edges,
+            Err(_) => Edges::default(),
+        };
+        let [left, top, right, bottom] = upright(edges, scale, orientation, header.stored);
+        let rect = Rect::new(left as f32, top as f32, (right - left) as f32, (bottom - top) as f32);
+        let flaw = match shape.edges {
+            Err(flaw) => Some(flaw),
+            Ok(_) if !(rect.area() > 0.0 && rect.area().is_finite()) => Some(outline::FLAT),
+            Ok(_) if rect.intersection(&bounds).area() == 0.0 => Some(Flaw::Void("a box outside the image")),
+            Ok(_) => None,
+        };
+        Placed { shape, source: &entry.source, rect, flaw }
+    }))
+}
+
+/// Flaws each box that another of its class already gives.
+fn mark_repeats(placed: &mut [Placed]) {
+    let mut order: Vec<_> = (0..placed.len()).filter(|&at| placed[at].flaw.is_none()).collect();
+    order.sort_by(|&a, &b| placed[a].rect.x.total_cmp(&placed[b].rect.x));
+    let mut kept = Vec::<usize>::new();
+    for at in order {
+        let own = &placed[at];
+        let is_same = |other: &Placed| {
+            own.rect.edges().iter().zip(other.rect.edges()).all(|(a, b)| (a - b).abs() < REPEAT_SLACK)
+                && own.rect.iou(&other.rect) > REPEAT_IOU
+                && (&own.shape.class, own.shape.ignore) == (&other.shape.class, other.shape.ignore)
+        };
+        let earlier = kept.iter().rev().map(|&other| &placed[other]);
+        if earlier.take_while(|other| own.rect.x - other.rect.x < REPEAT_SLACK).any(is_same) {
+            placed[at].flaw = Some(Flaw::Void("a box that repeats another"));
+        } else {
+            kept.push(at);
+        }
+    }
 }
 
 /// The scale, and then the turn, that take an entry's coordinates to its upright image.

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::config::{self, Config};
-use super::locate::{Locator, MAX_DEPTH};
+use super::formats::coco;
+use super::locate::{ANY_DEPTH, Locator};
 use super::paths::{absolute, folder_of, is_part_of_layout, parents};
 use super::text::extension;
 use crate::{Error, Result, images};
@@ -19,7 +20,8 @@ pub struct Scope {
 impl Scope {
     pub fn of(path: &Path) -> Result<Self> {
         if path.metadata().map_err(|source| Error::io(path, source))?.is_dir() {
-            let files = images::walk(path, MAX_DEPTH).collect::<Result<_>>()?;
+            let mut files = images::walk(path, ANY_DEPTH).collect::<Result<Vec<_>>>()?;
+            files.retain(|file| !coco::is_other_task(file));
             return Ok(Self { root: path.to_owned(), files, chosen: None });
         }
         let (folder, kind) = (folder_of(path), extension(path));
@@ -33,7 +35,7 @@ impl Scope {
         let is_wanted = |file: &PathBuf| {
             extension(file) == kind || (is_list && ["yaml", "yml", "names"].contains(&extension(file).as_str()))
         };
-        let files = images::walk(root, MAX_DEPTH).flatten().filter(is_wanted).collect();
+        let files = images::walk(root, ANY_DEPTH).flatten().filter(is_wanted).collect();
         Ok(Self { root: root.to_owned(), files, chosen: Some(path.to_owned()) })
     }
 
@@ -57,7 +59,7 @@ impl Scope {
             read(std::slice::from_ref(chosen))?
         };
         match own.first() {
-            None => Err(Error::file(chosen, "has no names of classes")),
+            None => Err(Error::file(chosen, "has neither `names` nor `nc`")),
             Some(config) if extension(chosen) == "txt" && config.listed.is_empty() => {
                 Err(Error::file(chosen, "found none of its images; --images names their folder"))
             }
@@ -65,8 +67,14 @@ impl Scope {
             Some(config) => {
                 // What the chosen file says is not for the others to say.
                 let mut others = read(&[&self.files[..], &around].concat())?;
-                others.iter_mut().filter(|_| !config.names.is_empty()).for_each(|other| other.names.clear());
-                others.iter_mut().filter(|_| !config.listed.is_empty()).for_each(|other| other.listed.clear());
+                for other in &mut others {
+                    if !config.names.is_empty() {
+                        other.names.clear();
+                    }
+                    if !config.listed.is_empty() {
+                        other.listed.clear();
+                    }
+                }
                 Ok((own, others))
             }
         }

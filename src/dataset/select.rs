@@ -7,19 +7,43 @@ use super::Purpose;
 use super::layout::Layout;
 use super::paths::{absolute, folder_of, identity};
 use super::sheet::{Entry, Neighbours, Parsed};
-use super::split::Split;
+use super::split::{Split, SplitFinder};
 use crate::{Result, images};
+
+/// The splits that `eval` may score, the preferred first.
+const SCORED: [Split; 2] = [Split::Test, Split::Valid];
+
+/// How many parts at the end of a path may name its split, as in `test/labels/a.txt`.
+const NAMING_PARTS: usize = 3;
 
 /// Everything that is said of one image.
 pub struct Group {
     /// At least one.
     pub entries: Vec<Entry>,
     splits: BTreeSet<Split>,
+    /// Whether it is background only for want of a label file.
+    is_implied: bool,
+}
+
+impl Group {
+    fn has_shapes(&self) -> bool {
+        self.entries.iter().any(|entry| !entry.shapes.is_empty())
+    }
+
+    /// Whether `entry`, which is of the same picture, adds to this group.
+    ///
+    /// A COCO file may list one picture under two ids. Results are scored by id, so `eval` keeps them apart, but
+    /// neither's objects may be learned as the other's background.
+    fn takes(&self, entry: &Entry, purpose: Purpose) -> bool {
+        let first = &self.entries[0];
+        entry.id.is_none() || first.source != entry.source || (purpose != Purpose::Eval && first.shapes != entry.shapes)
+    }
 }
 
 /// A group an image, with the background images that the layout implies.
-pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
-    let (mut groups, mut index) = (Vec::<Group>::new(), HashMap::<PathBuf, usize>::new());
+pub fn groups(layout: &mut Layout, purpose: Purpose) -> Result<Vec<Group>> {
+    let mut groups = Vec::<Group>::new();
+    let mut index = HashMap::<PathBuf, usize>::new();
     let mut folders = BTreeMap::new();
     for entry in std::mem::take(&mut layout.sheet.entries) {
         let known = entry.file.as_deref().map(|file| *index.entry(identity(file)).or_insert(groups.len()));
@@ -32,9 +56,8 @@ pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
             *neighbours = entry.neighbours.max(*neighbours);
         }
         match known.and_then(|at| groups.get_mut(at)) {
-            // A COCO file may list one picture under two ids, and results are scored by id.
-            Some(group) if entry.id.is_none() || group.entries[0].source != entry.source => group.entries.push(entry),
-            _ => groups.push(Group { entries: vec![entry], splits: BTreeSet::new() }),
+            Some(group) if group.takes(&entry, purpose) => group.entries.push(entry),
+            _ => groups.push(Group { entries: vec![entry], splits: BTreeSet::new(), is_implied: false }),
         }
     }
 
@@ -46,14 +69,14 @@ pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
         if neighbours == Neighbours::Background {
             background.extend(others);
         } else if !others.is_empty() {
-            let (folder, count) = (folder.display(), others.len());
-            layout.sheet.warnings.push(format!("{folder}: left out {count} images that have no label file"));
+            let warning = format!("{}: left out {} images that have no label file", folder.display(), others.len());
+            layout.sheet.warnings.push(warning);
         }
     }
     for file in background {
         if *index.entry(identity(&file)).or_insert(groups.len()) == groups.len() {
-            groups
-                .push(Group { entries: vec![Entry { file: Some(file), ..Entry::default() }], splits: BTreeSet::new() });
+            let entries = vec![Entry { file: Some(file), ..Entry::default() }];
+            groups.push(Group { entries, splits: BTreeSet::new(), is_implied: true });
         }
     }
 
@@ -63,36 +86,98 @@ pub fn groups(layout: &mut Layout) -> Result<Vec<Group>> {
         }
     }
     let root = layout.folder.as_deref().map(absolute);
+    let finder = SplitFinder::default();
+    let lists_divide = layout.splits.array_windows().any(|[(first, _), (next, _)]| first != next);
     for group in &mut groups {
-        group.splits.extend(group.entries.iter().filter_map(|entry| entry.split));
+        // Lists that divide the images outrank the folders that each image's own label file lies in.
+        let is_listed = lists_divide && !group.splits.is_empty();
+        let stating = group.entries.iter().filter(|entry| !is_listed || entry.neighbours == Neighbours::Unrelated);
+        group.splits.extend(stating.filter_map(|entry| entry.split));
         if let (true, Some(root), Some(file)) = (group.splits.is_empty(), &root, &group.entries[0].file) {
-            group.splits.extend(absolute(folder_of(file)).strip_prefix(root).ok().and_then(Split::of));
+            group.splits.extend(finder.below(root, &absolute(folder_of(file))));
         }
     }
+    drop_unlabelled_splits(&mut groups, &mut layout.sheet.warnings);
     Ok(groups)
 }
 
-/// Which groups `purpose` wants of the data at `path`, and the name of their splits.
-pub fn wanted(groups: &[Group], purpose: Purpose, path: &Path) -> Parsed<(Vec<bool>, Option<String>)> {
-    let within = |split| groups.iter().map(move |group| group.splits.contains(&split));
-    let is_labelled = |&split: &Split| {
-        groups
-            .iter()
-            .zip(within(split))
-            .any(|(group, within)| within && group.entries.iter().any(|entry| !entry.shapes.is_empty()))
-    };
-    if let (Purpose::Eval, Some(split)) = (purpose, [Split::Test, Split::Valid].into_iter().find(is_labelled)) {
-        return Ok((within(split).collect(), Some(split.name().into())));
-    }
-    let keep: Vec<_> = match purpose {
-        Purpose::Train if !within(Split::Test).all(|test| test) => within(Split::Test).map(|test| !test).collect(),
-        Purpose::Train if !groups.is_empty() && Split::of(&absolute(path)) != Some(Split::Test) => {
-            return Err("holds only a test split: to train on it, name that file or folder itself".into());
+/// A whole split without one label file has lost its labels or never had any. It is not background.
+fn drop_unlabelled_splits(groups: &mut Vec<Group>, warnings: &mut Vec<String>) {
+    for split in [Split::Train, Split::Valid, Split::Test] {
+        let members = || groups.iter().filter(|group| group.splits.contains(&split));
+        if members().all(|group| group.is_implied)
+            && let Some(file) = members().find_map(|group| group.entries[0].file.as_deref())
+        {
+            warnings.push(format!(
+                "{}: left out the {} images of the {} split, none of which has a label file",
+                folder_of(file).display(),
+                members().count(),
+                split.name()
+            ));
+            groups.retain(|group| !group.splits.contains(&split));
         }
-        _ => vec![true; groups.len()],
+    }
+}
+
+/// The groups that a purpose wants.
+pub struct Selection {
+    /// Whether each is wanted.
+    pub keep: Vec<bool>,
+    /// The names of their splits.
+    pub split: Option<String>,
+    pub warning: Option<String>,
+}
+
+/// Which groups `purpose` wants of the data at `path`. Training never gets the split that evaluation does.
+pub fn wanted(groups: &[Group], purpose: Purpose, path: &Path) -> Parsed<Selection> {
+    let labelled = || groups.iter().filter(|group| group.has_shapes());
+    // A YAML must name a validation split, so people who have none name their training images again.
+    let is_training_set = |split: &Split| {
+        labelled().next().is_some()
+            && labelled().all(|group| group.splits.contains(split) == group.splits.contains(&Split::Train))
+            && labelled().any(|group| group.splits.contains(split))
     };
-    let splits: BTreeSet<_> =
-        groups.iter().zip(&keep).filter(|pair| *pair.1).flat_map(|(group, _)| &group.splits).collect();
+    let (repeated, apart): (Vec<_>, Vec<_>) = SCORED.into_iter().partition(is_training_set);
+    let scored = apart.iter().copied().find(|split| labelled().any(|group| group.splits.contains(split)));
+    let mut keep = vec![true; groups.len()];
+    let mut warning = None;
+    match (purpose, scored) {
+        (Purpose::Eval, Some(split)) => {
+            let keep = groups.iter().map(|group| group.splits.contains(&split)).collect();
+            return Ok(Selection { keep, split: Some(split.name().into()), warning });
+        }
+        (Purpose::Eval, None) => {
+            let cause = "is its training split again, so no image was kept from `train`";
+            warning = repeated.first().map(|split| format!("{}: its {} split {cause}", path.display(), split.name()));
+        }
+        (Purpose::Train, _) => {
+            let held: Vec<_> =
+                apart.into_iter().filter(|&split| split == Split::Test || Some(split) == scored).collect();
+            let is_free = |group: &Group| held.iter().all(|split| !group.splits.contains(split));
+            let only = match scored {
+                Some(split) => (!labelled().any(is_free)).then_some(split),
+                None => (!groups.is_empty() && !groups.iter().any(is_free)).then_some(Split::Test),
+            };
+            match only {
+                None => keep = groups.iter().map(is_free).collect(),
+                Some(split) if is_named(path, split) => {}
+                Some(split) => {
+                    let remedy = "to train on it, name that file or folder itself";
+                    return Err(format!("holds only a {} split, which is kept for `eval`: {remedy}", split.name()));
+                }
+            }
+        }
+        (Purpose::All, _) => {}
+    }
+    let kept = groups.iter().zip(&keep).filter_map(|(group, keep)| keep.then_some(group));
+    let splits: BTreeSet<_> = kept.flat_map(|group| &group.splits).filter(|split| !repeated.contains(split)).collect();
     let names: Vec<_> = splits.into_iter().map(|split| split.name()).collect();
-    Ok((keep, (!names.is_empty()).then(|| names.join(", "))))
+    Ok(Selection { keep, split: (!names.is_empty()).then(|| names.join(", ")), warning })
+}
+
+/// Whether the user asked for `split` itself by giving `path`.
+fn is_named(path: &Path, split: Split) -> bool {
+    let path = absolute(path);
+    let own = path.file_name().and_then(|name| Split::mentioned(&name.to_string_lossy()));
+    own.or_else(|| path.ancestors().take(NAMING_PARTS).find_map(Split::at)) == Some(split)
 }

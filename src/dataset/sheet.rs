@@ -15,6 +15,12 @@ pub const FRACTIONS: Option<[f64; 2]> = Some([1.0; 2]);
 /// The class of boxes in a format that need not name one.
 pub const UNNAMED: &str = "object";
 
+/// The flags by which labelling tools mark a box as one to ignore.
+const IGNORE_FLAGS: [&str; 4] = ["difficult", "iscrowd", "is_crowd", "ignore"];
+
+/// The attribute in which CVAT's COCO and VOC exports give a box's turn about its centre, in degrees clockwise.
+pub const ROTATION: &str = "rotation";
+
 /// The contents of one or more label files.
 #[derive(Default)]
 pub struct Sheet {
@@ -60,6 +66,7 @@ pub enum Neighbours {
 /// One labelled object.
 #[derive(Clone, PartialEq)]
 pub struct Shape {
+    /// Empty if it was given none.
     pub class: String,
     pub edges: Outline,
     pub ignore: bool,
@@ -103,6 +110,24 @@ impl Shape {
     pub fn new(class: impl Into<String>, edges: Outline) -> Self {
         Self { class: class.into(), edges, ignore: false, attributes: Vec::new() }
     }
+
+    /// Adds attributes, which may mark the shape as one to ignore.
+    pub fn with(mut self, attributes: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.attributes.extend(attributes);
+        self.ignore |= self.attributes.iter().any(|(name, value)| is_ignore_flag(name) && text::flag(value));
+        self
+    }
+
+    /// Removes the attribute [`ROTATION`], if it is a number, and gives it unless it is 0.
+    pub fn take_rotation(&mut self) -> Option<f64> {
+        let at = self.attributes.iter().position(|(name, value)| name == ROTATION && text::number(value).is_ok())?;
+        text::number(&self.attributes.remove(at).1).ok().filter(|&degrees| degrees != 0.0)
+    }
+}
+
+/// Whether a field of this name, if set, marks its box as one to ignore.
+pub fn is_ignore_flag(name: &str) -> bool {
+    IGNORE_FLAGS.iter().any(|flag| name.trim().eq_ignore_ascii_case(flag))
 }
 
 /// Refuses a number of boxes that is past the limit.

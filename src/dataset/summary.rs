@@ -26,7 +26,9 @@ impl Dataset {
     pub fn summarise(&self) -> Vec<ClassSummary> {
         let mut by_class = vec![Vec::new(); self.classes.len()];
         for (index, image) in self.images.iter().enumerate() {
-            image.labels.iter().for_each(|label| by_class[label.class].push((index, label)));
+            for label in &image.labels {
+                by_class[label.class].push((index, label));
+            }
         }
         let summaries = self.classes.iter().zip(by_class).map(|(class, labels)| {
             let mut sides: Vec<_> = labels.iter().map(|(_, label)| label.rect.w.max(label.rect.h)).collect();

@@ -63,10 +63,27 @@ pub fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Strin
         .map_err(|cause| cause.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1))
 }
 
-/// A finite number, with a decimal point or a decimal comma.
+/// A finite number, with a decimal point or a decimal comma, and with thousands marks that can be nothing else.
 pub fn number(text: &str) -> Parsed<f64> {
-    let parsed = text.trim().replace(',', ".").parse().ok();
-    parsed.filter(|value: &f64| value.is_finite()).ok_or_else(|| format!("{} is not a number", quote(text)))
+    let parsed = text.trim().parse().or_else(|_| ungrouped(text).replace(',', ".").parse());
+    parsed.ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| format!("{} is not a number", quote(text)))
+}
+
+/// A number in ASCII, less a thousands mark that is a space or an apostrophe or that comes before a decimal mark.
+pub fn ungrouped(text: &str) -> String {
+    let text = text.trim().nfkc().collect::<String>().replace('\u{2212}', "-").replace('\u{2019}', "'");
+    let Some(at) = text.find([' ', '\'', ',', '.']) else { return text };
+    let (thousands, rest) = text.split_at(at);
+    let (mark, rest) = rest.split_at(1);
+    let decimals = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let is_grouped = rest.len() - decimals.len() == 3
+        && (1..=3).contains(&thousands.trim_start_matches('-').len())
+        && if decimals.is_empty() {
+            [" ", "'"].contains(&mark)
+        } else {
+            decimals.starts_with([',', '.']) && !decimals.starts_with(mark)
+        };
+    if is_grouped { [thousands, rest].concat() } else { text }
 }
 
 /// Whether a flag such as `difficult` is set.
@@ -91,6 +108,11 @@ pub fn json_numbers(value: &Value) -> Parsed<Vec<f64>> {
         Value::Array(items) => Ok(items.iter().map(json_numbers).collect::<Parsed<Vec<_>>>()?.concat()),
         _ => Ok(vec![json_number(value)?]),
     }
+}
+
+/// The names and values of a JSON object of attributes.
+pub fn json_attributes(value: &Value) -> impl Iterator<Item = (String, String)> {
+    value.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), plain(value)))
 }
 
 /// The start of `text`, quoted so that a message stays on one line.

@@ -40,8 +40,15 @@ struct Annotation {
     area: f32,
     iscrowd: u8,
     score: f32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    segmentation: Option<Outline>,
+    segmentation: Segmentation,
+}
+
+/// CVAT refuses an annotation without one, so a bare box has an empty list of polygons.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Segmentation {
+    Polygons(Vec<Vec<f32>>),
+    Mask(Outline),
 }
 
 impl Coco {
@@ -66,7 +73,7 @@ impl Coco {
                 area: hundredths(bbox[2] * bbox[3]),
                 iscrowd: 0,
                 score: found.score,
-                segmentation: None,
+                segmentation: Segmentation::Polygons(Vec::new()),
             });
         }
     }
@@ -75,7 +82,8 @@ impl Coco {
     pub fn segment(&mut self, description: &str, outlines: impl Iterator<Item = Outline>) {
         self.info.insert("description".into(), description.into());
         for (annotation, outline) in self.annotations.iter_mut().zip(outlines) {
-            (annotation.area, annotation.segmentation) = (outline.area as f32, Some(outline));
+            annotation.area = outline.area as f32;
+            annotation.segmentation = Segmentation::Mask(outline);
         }
     }
 

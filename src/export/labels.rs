@@ -8,21 +8,16 @@ use quick_xml::events::BytesText;
 use super::Record;
 use crate::render::printable;
 
-/// A row for each box: the index of its class, then its centre and size as shares of the image's.
-pub(super) fn yolo(record: &Record, classes: &[String]) -> Vec<u8> {
+/// A row for each box: the number of its class, then its centre and size as shares of the image's.
+pub(super) fn yolo(record: &Record, classes: &[String], numbers: &[usize]) -> Vec<u8> {
     let (width, height) = (record.width as f32, record.height as f32);
     let row = |found: &super::RecordedBox| {
-        let class = classes.iter().position(|name| *name == found.class)?;
+        let class = numbers[classes.iter().position(|name| *name == found.class)?];
         let [left, top, right, bottom] = record.edges_inside(found);
         let (x, y) = (left.midpoint(right) / width, top.midpoint(bottom) / height);
         Some(format!("{class} {x:.6} {y:.6} {:.6} {:.6}\n", (right - left) / width, (bottom - top) / height))
     };
     record.detections.iter().filter_map(row).collect::<String>().into()
-}
-
-/// The names that YOLO's indices refer to, one a line.
-pub(super) fn yolo_names(classes: &[String]) -> String {
-    classes.iter().map(|name| printable(name) + "\n").collect()
 }
 
 /// An annotation with whole-pixel corners, which most readers insist on.

@@ -4,6 +4,7 @@ mod coco;
 mod folder;
 mod labels;
 mod lines;
+mod numbering;
 mod outline;
 mod record;
 mod writer;

@@ -1,10 +1,10 @@
 //! Sending records to a file, a folder or the caller, without replacing anyone's labels.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::coco::Coco;
+use super::numbering::{self, Numbering};
 use super::{Folder, Record, labels, lines};
 use crate::{Error, Result, files};
 
@@ -45,6 +45,8 @@ pub struct Writer {
     /// The output, opened with the first record so that a run that fails before then leaves an old file whole.
     file: Option<File>,
     folder: Option<Folder>,
+    /// Only YOLO has one.
+    numbering: Option<Numbering>,
     coco: Coco,
     /// What goes before the first record, until it is written.
     heading: Vec<u8>,
@@ -54,7 +56,8 @@ impl Writer {
     /// Checks that `output` can be written. With none, [`write`](Self::write) returns the bytes instead.
     ///
     /// Without `overwrite`, the only files replaced are earlier JSONL records and counts. Boxes of a class
-    /// outside `classes` are left out of the formats that number or count them.
+    /// outside `classes` are left out of the formats that number or count them. YOLO's numbers follow the list of
+    /// classes that the folder already has, to which `overwrite` lets names be added.
     pub fn new(format: Format, classes: &[String], output: Option<&Path>, overwrite: bool) -> Result<Self> {
         let mut folder = None;
         match output {
@@ -68,20 +71,20 @@ impl Writer {
             None if format.is_folder() => return Err(Error::Invalid("this format needs an output folder".into())),
             None => {}
         }
-        if let (Format::Yolo, Some(folder)) = (format, &mut folder) {
-            let (path, names) = (folder.claim(Path::new("classes"), "txt")?, labels::yolo_names(classes));
-            // Other names would change the meaning of the labels that are already there.
-            if !std::fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(names.lines())) {
-                write_label(&path, names.as_bytes(), overwrite)?;
-            }
+        let mut numbering = None;
+        if let (Format::Yolo, Some(folder), Some(root)) = (format, &mut folder, output) {
+            // No image's labels may take the list's name.
+            folder.claim(Path::new(numbering::LIST), "txt")?;
+            numbering = Some(Numbering::new(root, classes, overwrite)?);
         }
         let heading = match format {
             Format::Csv => lines::CSV_HEADING.into(),
             Format::Counts => lines::COUNTS_HEADING.into(),
             _ => Vec::new(),
         };
-        let (classes, coco, output) = (classes.to_vec(), Coco::new(classes), output.map(PathBuf::from));
-        Ok(Self { format, classes, overwrite, output, file: None, folder, coco, heading })
+        let coco = Coco::new(classes);
+        let output = output.map(PathBuf::from);
+        Ok(Self { format, classes: classes.to_vec(), overwrite, output, file: None, folder, numbering, coco, heading })
     }
 
     /// Writes one frame of the source at `path`. In a folder, its file is named after the relative path `name`.
@@ -93,16 +96,13 @@ impl Writer {
             Format::Jsonl => format!("{record}\n").into(),
             Format::Csv => lines::csv(record, &self.reference(path)),
             Format::Counts => lines::counts(record, &self.classes),
-            Format::Yolo => labels::yolo(record, &self.classes),
-            Format::Voc => labels::voc(record, &still(record, path).file_name().unwrap_or_default().to_string_lossy()),
+            Format::Yolo | Format::Voc => return self.write_label(record, path, name).map(|()| Vec::new()),
             Format::Coco => {
                 self.coco.add(record, self.reference(&still(record, path)));
                 return Ok(Vec::new());
             }
         };
-        let Some(folder) = &mut self.folder else { return self.append(&bytes) };
-        let path = folder.claim(&still(record, name), if self.format == Format::Voc { "xml" } else { "txt" })?;
-        write_label(&path, &bytes, self.overwrite).map(|()| Vec::new())
+        self.append(&bytes)
     }
 
     /// Completes the output, even if it has no records. Returns what the caller should print.
@@ -117,12 +117,27 @@ impl Writer {
         }
     }
 
+    /// Writes one image's own label file.
+    fn write_label(&mut self, record: &Record, image: &Path, name: &Path) -> Result<()> {
+        let folder = self.folder.as_mut().expect("these formats have a folder");
+        let path = folder.claim(&still(record, name), if self.format == Format::Voc { "xml" } else { "txt" })?;
+        // Even an empty label file is kept: it says that its image is background.
+        if !self.overwrite && path.exists() {
+            return Err(already_there(&path));
+        }
+        let bytes = match &mut self.numbering {
+            Some(numbering) => labels::yolo(record, &self.classes, numbering.of(&path.with_file_name(""))?),
+            None => labels::voc(record, &still(record, image).file_name().unwrap_or_default().to_string_lossy()),
+        };
+        files::write_atomic(&path, &bytes)
+    }
+
     fn append(&mut self, lines: &[u8]) -> Result<Vec<u8>> {
         let bytes = [&std::mem::take(&mut self.heading), lines].concat();
         let Some(output) = &self.output else { return Ok(bytes) };
         let mut write = || match &mut self.file {
-            Some(file) => file.write_all(&bytes),
-            None => self.file.insert(files::open_output(output)?).write_all(&bytes),
+            Some(file) => files::write_whole(file, &bytes),
+            None => files::write_whole(self.file.insert(files::open_output(output)?), &bytes),
         };
         write().map(|()| Vec::new()).map_err(|source| Error::io(output, source))
     }
@@ -143,11 +158,6 @@ fn still(record: &Record, path: &Path) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(format!("_{:06}.jpg", record.frame));
     path.with_file_name(name)
-}
-
-/// Even an empty label file is kept: it says that its image is background.
-fn write_label(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {
-    if !overwrite && path.exists() { Err(already_there(path)) } else { files::write_atomic(path, bytes) }
 }
 
 fn already_there(path: &Path) -> Error {

@@ -44,6 +44,36 @@ fn an_export_replaces_only_an_earlier_export() {
 }
 
 #[test]
+fn an_export_gives_every_box_the_segmentation_that_cvat_asks_for() {
+    let folder = Folder::with(&["a.png"]);
+    write_all(&folder, "", &coco("a.png", &cat()));
+    run(&folder, &["coco.json", "--export", "new.json"]).success();
+    let export: Value = serde_json::from_str(&folder.text("new.json")).unwrap();
+    assert_eq!(export["annotations"][0]["segmentation"], json!([]));
+}
+
+/// A limit on the size of files cuts a write short, as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_only_whole_records() {
+    let folder = Folder::with(&["a.png"]);
+    for output in ["-o found", "> found"] {
+        let script =
+            format!("ulimit -f 1; exec \"$0\" detect {} --backend cpu --format jsonl {output}", "a.png ".repeat(20));
+        let mut shell = assert_cmd::Command::new("sh");
+        let failed = shell
+            .current_dir(folder.path(""))
+            .args(["-c", &script, env!("CARGO_BIN_EXE_houghforest")])
+            .assert()
+            .code(1);
+        assert!(String::from_utf8_lossy(&failed.get_output().stderr).contains("disk is full"));
+        let found = folder.text("found");
+        assert!(found.ends_with('\n') && (5..20).contains(&found.lines().count()), "{found}");
+        assert!(found.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
+    }
+}
+
+#[test]
 fn draws_the_boxes_of_images_that_share_a_name() {
     let folder = Folder::with(&["one/a.png", "two/a.png"]);
     write_all(&folder, "one/", &coco("a.png", &cat()));

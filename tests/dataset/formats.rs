@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::{Folder, png};
-use crate::writers::{CAT, WRITERS, cat, write_all};
+use crate::writers::{CAT, ROW, WRITERS, cat, write_all};
 
 #[test]
 fn every_format_survives_encodings_and_line_endings() {
@@ -165,7 +165,8 @@ fn label_studio_finds_uploads_and_reads_only_finished_annotations() {
 #[test]
 fn spellings_of_one_class_are_merged_but_letters_keep_their_case() {
     let folder = Folder::with(&["a.png"]);
-    let objects = ["Red cat", "red cat", " red  cat.", "red cat", "b", "B"].map(|class| (class.into(), [1, 1, 9, 9]));
+    let names = ["Red cat", "red\u{a0}cat", " red  cat.", "ｒｅｄ cat", "b", "B"];
+    let objects: Vec<_> = names.into_iter().zip(1..).map(|(class, x)| (class.into(), [x, 1, 9, 9])).collect();
     write_all(&folder, "", &crate::writers::csv("a.png", &objects));
     let counts: Vec<_> = folder.open("").summarise().into_iter().map(|class| (class.name, class.boxes)).collect();
     assert_eq!(counts, [("B".into(), 1), ("b".into(), 1), ("red cat".into(), 4)]);
@@ -201,4 +202,87 @@ fn attributes_stay_with_their_boxes_and_survive_an_export() {
             assert!(image.attributes.iter().all(|other| other == own));
         }
     }
+}
+
+#[test]
+fn a_yaml_may_only_count_its_classes_or_quote_its_keys() {
+    for (yaml, classes) in [
+        ("train: images\nnc: 2", ["0", "1"]),
+        ("train: images\nnc: '2'\nnames:", ["0", "1"]),
+        ("names:\n  '0': cat\n  \"1\": dog", ["cat", "dog"]),
+        ("'train': images\n'names': {'1': dog, '0': cat}", ["cat", "dog"]),
+        (r#"{"train": "images", "nc": 2, "names": {"0": "cat", "1": "dog"}}"#, ["cat", "dog"]),
+        ("names:\u{a0}[cat,\u{a0}dog]", ["cat", "dog"]),
+    ] {
+        let folder = Folder::with(&["images/a.png"]);
+        folder.write("labels/a.txt", ROW).write("data.yaml", yaml).write("network.yaml", "nc: 80\nbackbone: []");
+        for name in ["", "data.yaml"] {
+            assert_eq!(folder.clean(name), [format!("a {} 20 10 60 40", classes[0])], "{yaml}");
+            assert!(folder.open(name).classes.iter().map(|class| &class.name).eq(classes), "{yaml}");
+        }
+    }
+}
+
+#[test]
+fn a_list_of_names_serves_a_yaml_that_counts_classes_and_keypoints() {
+    let folder = Folder::with(&["images/a.png"]);
+    folder.write("labels/a.txt", format!("{ROW} 0.9 0.9")).write("labels/classes.txt", "cat");
+    folder.write("data.yaml", "train: images\nnc: 1\nkpt_shape: [1, 2]");
+    for name in ["", "data.yaml"] {
+        assert_eq!(folder.clean(name), [CAT]);
+    }
+    folder.write("data.yaml", "nc: many").refuses("", &["data.yaml", "`nc` must be"]);
+}
+
+#[test]
+fn csv_takes_thousands_marks_that_can_be_nothing_else() {
+    for rows in [
+        "px;;;;;\n;a.pgm;20,5;10;1.280;1.050,25",
+        ";a.pgm;20.5;10;1,280;1,050.25",
+        ";a.pgm;20,5;10;1\u{a0}280;1 050,25",
+        ";a.pgm;20.5;10;1'280;1’050.25",
+        ";a.pgm;２０．５;10;1280;1050.25",
+    ] {
+        let folder = Folder::with(&[]);
+        folder.write("a.pgm", "P5 2000 2000 255\n").write("a.csv", format!(";file;xmin;ymin;xmax;ymax\n{rows}"));
+        let rect = folder.open("").images[0].labels[0].rect;
+        assert_eq!(rect.edges(), [20.5, 10.0, 1280.0, 1050.25], "{rows}");
+    }
+}
+
+#[test]
+fn every_format_counts_a_repeated_box_once() {
+    let objects =
+        [("cat", 20), ("dog", 20), ("cat", 22), ("cat", 20)].map(|(class, x)| (class.into(), [x, 10, 60, 40]));
+    for writer in WRITERS {
+        let folder = Folder::with(&["a.png"]);
+        write_all(&folder, "", &writer("a.png", &objects));
+        assert_eq!(crate::support::boxes(&folder.open("")), [CAT, "a cat 22 10 60 40", "a dog 20 10 60 40"]);
+    }
+    let folder = Folder::with(&["a.png"]);
+    let dataset = folder.write("a.txt", format!("{ROW}\n0 0.2501 0.2999 0.3001 0.4")).open("");
+    assert_eq!((dataset.images[0].labels.len(), dataset.origin.skipped_boxes), (1, 1));
+    assert!(dataset.warnings[0].contains("repeats"));
+}
+
+#[test]
+fn every_tools_flag_marks_a_box_as_ignored() {
+    let labelme =
+        |field: &str, value| json!({"shapes": [{"label": "cat", "points": [[20, 10], [80, 50]], field: value}]});
+    let coco =
+        crate::writers::coco("a.png", &cat())[0].1.replace("\"bbox\"", r#""attributes": {"difficult": true}, "bbox""#);
+    let listed = "<attributes><attribute><name>ignore</name><value>True</value></attribute></attributes></object>";
+    for (name, text) in [
+        ("a.json", labelme("difficult", json!(true)).to_string()),
+        ("a.json", labelme("flags", json!({"difficult": true})).to_string()),
+        ("a.json", labelme("attributes", json!({"ignore": "yes"})).to_string()),
+        ("coco.json", coco),
+        ("a.xml", crate::writers::voc("a.png", &cat())[0].1.replace("</object>", listed)),
+    ] {
+        assert_eq!(Folder::with(&["a.png"]).write(name, &text).clean(""), [format!("{CAT} ignored")], "{text}");
+    }
+    assert_eq!(
+        Folder::with(&["a.png"]).write("a.json", labelme("difficult", json!(false)).to_string()).clean(""),
+        [CAT]
+    );
 }

@@ -2,33 +2,10 @@
 
 use houghforest::Dataset;
 use houghforest::dataset::{Purpose, ReadOptions};
+use serde_json::json;
 
-use crate::support::{Folder, HEIGHT, WIDTH, boxes, png, zip};
-use crate::writers::{CAT, WRITERS, cat, coco, csv, voc, write_all, yolo};
-
-const ROW: &str = "0 0.25 0.3 0.3 0.4";
-
-/// The stems of the images read for training, and those read for evaluation with the name of their split.
-#[track_caller]
-fn splits(folder: &Folder, name: &str) -> [String; 3] {
-    let [train, eval] = [Purpose::Train, Purpose::Eval].map(|purpose| folder.read(name, purpose).unwrap());
-    let stems = |dataset: &Dataset| boxes(dataset).iter().map(|line| &line[..1]).collect();
-    [stems(&train), stems(&eval), eval.split.clone().unwrap_or_default()]
-}
-
-#[test]
-fn every_format_keeps_the_test_folder_out_of_training() {
-    for writer in WRITERS {
-        let folder = Folder::with(&["train/a.png", "valid/b.png", "test/c.png"]);
-        for (within, image) in [("train/", "a.png"), ("valid/", "b.png"), ("test/", "c.png")] {
-            write_all(&folder, within, &writer(image, &cat()));
-        }
-        assert_eq!(splits(&folder, ""), ["ab", "c", "test"]);
-        assert_eq!(splits(&folder, "test")[..2], ["c", "c"]);
-        std::fs::remove_dir_all(folder.path("test")).unwrap();
-        assert_eq!(splits(&folder, ""), ["ab", "b", "valid"]);
-    }
-}
+use crate::support::{Folder, HEIGHT, WIDTH, boxes, png, splits, zip};
+use crate::writers::{CAT, ROW, WRITERS, cat, coco, csv, voc, write_all, yolo};
 
 #[test]
 fn coco_splits_share_image_names_and_keep_the_test_ids() {
@@ -157,7 +134,7 @@ fn a_split_that_the_yaml_misplaces_is_still_found() {
     let folder = Folder::with(&["train/images/a.png", "train/images/b.png", "valid/images/c.png"]);
     folder.write("train/labels/a.txt", ROW).write("valid/labels/c.txt", ROW);
     folder.write("data.yaml", "train: /content/old\nval: valid/images\nnames: [cat]\n");
-    assert_eq!(splits(&folder, "data.yaml"), ["abc", "c", "valid"]);
+    assert_eq!(splits(&folder, "data.yaml"), ["ab", "c", "valid"]);
 }
 
 #[test]
@@ -165,4 +142,53 @@ fn a_missing_image_is_not_taken_from_the_dataset_next_door() {
     let folder = Folder::with(&["cats/a.png", "dog_images/b.png"]);
     write_all(&folder, "cats/", &[voc("a.png", &cat()), voc("b.png", &cat())].concat());
     assert_eq!(boxes(&folder.open("cats")), [CAT]);
+}
+
+#[test]
+fn labels_are_found_at_any_depth() {
+    let deep = "d/".repeat(40);
+    for writer in WRITERS {
+        let folder = Folder::with(&["top/a.png", &format!("{deep}b.png")]);
+        write_all(&folder, "top/", &writer("a.png", &cat()));
+        write_all(&folder, &deep, &writer("b.png", &cat()));
+        assert_eq!(folder.clean(""), [CAT, "b cat 20 10 60 40"]);
+    }
+}
+
+#[test]
+fn cocos_own_folder_gives_its_instances() {
+    let folder = Folder::with(&["val2017/a.png", "unlabeled2017/b.png"]);
+    let images = json!([{"id": 5, "file_name": "a.png"}]);
+    let captions = json!({"images": images, "annotations": [{"image_id": 5, "caption": "A cat."}]});
+    let panoptic = json!({"images": images, "annotations": [{"image_id": 5, "segments_info": []}], "categories": []});
+    folder.write("annotations/instances_val2017.json", &coco("a.png", &cat())[0].1);
+    for task in ["person_keypoints", "stuff"] {
+        folder.write(&format!("annotations/{task}_val2017.json"), &coco("a.png", &[(task.into(), [1, 1, 9, 9])])[0].1);
+    }
+    folder.write("annotations/captions_train2017.json", captions.to_string()).write("maps.json", panoptic.to_string());
+    assert_eq!(folder.clean(""), [CAT]);
+    assert_eq!(folder.open("").classes.len(), 1);
+    assert_eq!(folder.clean("annotations/person_keypoints_val2017.json"), ["a person_keypoints 1 1 9 9"]);
+
+    let unlabelled = json!({"images": [{"id": 6, "file_name": "b.png"}], "categories": []});
+    let dataset = folder.write("annotations/image_info_unlabeled2017.json", unlabelled.to_string()).open("");
+    assert_eq!(boxes(&dataset), [CAT]);
+    assert!(dataset.warnings[0].contains("no `annotations`"));
+}
+
+#[test]
+fn a_picture_under_two_ids_is_learned_with_the_boxes_of_both() {
+    let file = json!({
+        "images": [{"id": 1, "file_name": "a.png"}, {"id": 2, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "cat"}],
+        "annotations": [
+            {"image_id": 1, "category_id": 1, "bbox": [1, 1, 9, 9]},
+            {"image_id": 2, "category_id": 1, "bbox": [20, 10, 60, 40]},
+        ],
+    });
+    let folder = Folder::with(&["a.png"]);
+    folder.write("coco.json", file.to_string());
+    let counts =
+        |purpose| Vec::from_iter(folder.read("", purpose).unwrap().images.iter().map(|image| image.labels.len()));
+    assert_eq!([counts(Purpose::Train), counts(Purpose::Eval)], [vec![2], vec![1, 1]]);
 }

@@ -2,10 +2,14 @@
 
 #[cfg(feature = "cli")]
 mod command;
+mod crops;
 mod faults;
 mod formats;
+mod label_studio;
 mod layouts;
+mod output;
 mod properties;
 mod shapes;
+mod splits;
 mod support;
 mod writers;

@@ -53,12 +53,24 @@ impl Folder {
         boxes(&dataset)
     }
 
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// Asserts that the data is refused in one line that holds all of `words`.
     #[track_caller]
     pub fn refuses(&self, name: &str, words: &[&str]) {
         let message = self.read(name, Purpose::All).unwrap_err().to_string();
         assert!(words.iter().all(|word| message.contains(word)) && !message.contains('\n'), "{message}");
     }
+}
+
+/// The first letters of the images read for training, and of those read for evaluation with the name of their split.
+#[track_caller]
+pub fn splits(folder: &Folder, name: &str) -> [String; 3] {
+    let [train, eval] = [Purpose::Train, Purpose::Eval].map(|purpose| folder.read(name, purpose).unwrap());
+    let stems = |dataset: &Dataset| boxes(dataset).iter().map(|line| &line[..1]).collect();
+    [stems(&train), stems(&eval), eval.split.clone().unwrap_or_default()]
 }
 
 pub fn png(width: u32, height: u32) -> Vec<u8> {

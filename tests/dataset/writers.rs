@@ -15,6 +15,9 @@ pub const WRITERS: [Writer; 9] = [coco, voc, yolo, cvat, labelme, label_studio, 
 /// The box that most tests use, as [`crate::support::boxes`] shows it for the image `a`.
 pub const CAT: &str = "a cat 20 10 60 40";
 
+/// That box as a row of YOLO.
+pub const ROW: &str = "0 0.25 0.3 0.3 0.4";
+
 pub fn cat() -> [Object; 1] {
     [("cat".into(), [20, 10, 60, 40])]
 }

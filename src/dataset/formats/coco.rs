@@ -6,15 +6,17 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::dataset::outline::{self, Outline};
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, check_boxes};
-use crate::dataset::text::{flag, json_number, json_numbers, plain, quote};
+use crate::dataset::outline::{self, Flaw, Outline};
+use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, check_boxes, is_ignore_flag};
+use crate::dataset::text::{flag, json_attributes, json_number, json_numbers, plain, quote};
+
+/// How the files of COCO's other tasks begin, where those of its boxes begin with `instances`.
+const OTHER_TASKS: [&str; 6] = ["captions", "person_keypoints", "panoptic", "stuff", "labels", "image_info"];
 
 #[derive(Deserialize)]
 struct File {
     images: Vec<Value>,
-    #[serde(default)]
-    annotations: Vec<Annotation>,
+    annotations: Option<Vec<Annotation>>,
     #[serde(default)]
     categories: Vec<Value>,
 }
@@ -22,33 +24,68 @@ struct File {
 /// Reduced as it is parsed, since outlines are most of a large file.
 #[derive(Deserialize)]
 #[serde(try_from = "Value")]
-struct Annotation {
-    image: String,
-    /// Its class is still a category id.
-    shape: Shape,
+enum Annotation {
+    /// The id of an image, and a shape whose class is still a category id.
+    Object(String, Shape),
+    /// A caption or a panoptic map, which is of a whole image.
+    Other,
 }
 
 impl TryFrom<Value> for Annotation {
     type Error = String;
 
     fn try_from(value: Value) -> Parsed<Self> {
+        let has = |field| value.get(field).is_some();
+        if (has("caption") || has("segments_info")) && !has("bbox") && !has("segmentation") {
+            return Ok(Self::Other);
+        }
+        let outlined = || segmentation(&value["segmentation"]);
+        let unplaced = Err(Flaw::Unread("an annotation with no box or outline"));
         let edges = match json_numbers(&value["bbox"])?[..] {
             [x, y, w, h] if w != 0.0 || h != 0.0 => outline::points(&[x, y, x + w, y + h]),
-            [] | [_, _, _, _] => segmentation(&value["segmentation"])?,
+            [_, _, _, _] if json_numbers(&value["keypoints"])?.is_empty() => outlined()?.unwrap_or(Err(outline::FLAT)),
+            [] | [_, _, _, _] => outlined()?.unwrap_or(unplaced),
             _ => return Err("a bbox must hold x, y, width and height".into()),
         };
-        let ignore = ["iscrowd", "ignore"].iter().any(|name| flag(&plain(&value[name])));
-        let attributes = value["attributes"].as_object().into_iter().flatten();
-        let attributes = attributes.map(|(name, value)| (name.clone(), plain(value))).collect();
-        let image = key(&value, "image_id")?;
-        Ok(Self { image, shape: Shape { class: key(&value, "category_id")?, edges, ignore, attributes } })
+        let mut shape = Shape::new(key(&value, "category_id")?, edges).with(json_attributes(&value["attributes"]));
+        shape.ignore |=
+            value.as_object().into_iter().flatten().any(|(name, set)| is_ignore_flag(name) && flag(&plain(set)));
+        if let Some(degrees) = shape.take_rotation() {
+            // An outline is written as it lies, and a box as it was before it was turned.
+            shape.edges = outlined()?.unwrap_or(edges.and_then(|edges| outline::spun(edges, degrees)));
+        }
+        Ok(Self::Object(key(&value, "image_id")?, shape))
     }
 }
 
-pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
+/// Whether `file` labels, for another task, the images of an `instances` file beside it.
+pub fn is_other_task(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let subset = OTHER_TASKS.iter().find_map(|task| name.strip_prefix(task));
+    subset
+        .is_some_and(|subset| subset.ends_with(".json") && file.with_file_name(format!("instances{subset}")).is_file())
+}
+
+/// Reads a file of objects, or nothing from one of captions.
+pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
     check_boxes(text.matches("\"image_id\"").count())?;
     let file: File = super::parse(text)?;
     let mut sheet = Sheet::default();
+    let Some(annotations) = file.annotations else {
+        sheet.warnings.push(format!("{}: left out its images, as it has no `annotations`", path.display()));
+        return Ok(Some(sheet));
+    };
+    let mut objects = Vec::new();
+    let is_annotated = !annotations.is_empty();
+    for annotation in annotations {
+        if let Annotation::Object(image, shape) = annotation {
+            objects.push((image, shape));
+        }
+    }
+    if is_annotated && objects.is_empty() {
+        return Ok(None);
+    }
+
     let mut images = HashMap::new();
     for image in &file.images {
         let names = ["file_name", "path", "coco_url"].iter().filter_map(|field| image[field].as_str());
@@ -68,14 +105,15 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
 
     let mut categories = HashMap::new();
     for category in &file.categories {
-        let (id, name) =
-            (key(category, "id")?, category.get("name").filter(|name| !name.is_null()).unwrap_or(&category["id"]));
+        let id = key(category, "id")?;
+        let name = category.get("name").filter(|name| !name.is_null() && !plain(name).trim().is_empty());
+        let name = name.unwrap_or(&category["id"]);
         if categories.insert(id.clone(), plain(name)).is_some_and(|first| first != plain(name)) {
             return Err(format!("two categories have the id {}", quote(&id)));
         }
     }
     // Roboflow adds an unused parent category, often with the name of a real one.
-    let used: HashSet<_> = file.annotations.iter().map(|annotation| &annotation.shape.class).collect();
+    let used: HashSet<_> = objects.iter().map(|(_, shape)| &shape.class).collect();
     let used_names: HashSet<_> = used.iter().filter_map(|&id| categories.get(id)).collect();
     for category in &file.categories {
         let id = key(category, "id")?;
@@ -84,7 +122,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
         }
     }
 
-    for Annotation { image, mut shape } in file.annotations {
+    for (image, mut shape) in objects {
         let Some(name) = categories.get(&shape.class) else {
             return Err(format!("category_id {} is not among the categories", quote(&shape.class)));
         };
@@ -95,7 +133,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Sheet> {
             sheet.strays.push(format!("{}: skipped a box: no image has the id {}", path.display(), quote(&image)));
         }
     }
-    Ok(sheet)
+    Ok(Some(sheet))
 }
 
 /// An id as text, so that `7`, `7.0` and `"7"` are the same.
@@ -107,18 +145,19 @@ fn key(object: &Value, field: &str) -> Parsed<String> {
     }
 }
 
-/// The box around polygons or a run-length mask.
-fn segmentation(value: &Value) -> Parsed<Outline> {
+/// The box around polygons or a run-length mask, if there are any.
+fn segmentation(value: &Value) -> Parsed<Option<Outline>> {
     let runs = match &value["counts"] {
         Value::Null => {
-            return Ok(outline::points(&json_numbers(value)?).or(Err("an annotation with no box or outline")));
+            let coordinates = json_numbers(value)?;
+            return Ok((!coordinates.is_empty()).then(|| outline::points(&coordinates)));
         }
         Value::String(packed) => unpack(packed),
         counts => json_numbers(counts)?,
     };
     // Runs go down the columns.
-    Ok(outline::runs(&runs, json_number(&value["size"][0])?)
-        .map(|[top, left, bottom, right]| [left, top, right, bottom]))
+    let transposed = outline::runs(&runs, json_number(&value["size"][0])?);
+    Ok(Some(transposed.map(|[top, left, bottom, right]| [left, top, right, bottom])))
 }
 
 /// Compressed runs: signed groups of five bits, each run from the fourth on relative to the one two before it.

@@ -1,10 +1,11 @@
 //! Tables with a row a box: Open Images, `filename,class,xmin,ymin,xmax,ymax` and their kin.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+use super::marks::{self, Marks};
 use crate::dataset::outline;
 use crate::dataset::paths::folder_of;
 use crate::dataset::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED, check_boxes};
@@ -31,35 +32,40 @@ struct Columns {
 /// Reads a table of boxes, or nothing from a table of something else.
 pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
     let found = b",;\t|".iter().copied().find_map(|delimiter| {
-        let mut rows = rows(text, delimiter);
-        let columns = rows.by_ref().take(PREAMBLE).flatten().find_map(Columns::find)?;
-        Some((delimiter, columns, rows))
+        let mut preamble = rows(text, delimiter).take(PREAMBLE).enumerate();
+        preamble.find_map(|(at, row)| Some((delimiter, at, Columns::find(row.ok()?)?)))
     });
-    let Some((delimiter, columns, rows)) = found else { return Ok(None) };
+    let Some((delimiter, header_at, columns)) = found else { return Ok(None) };
     check_boxes(text::lines(text).count().saturating_sub(1))?;
     columns.check_class()?;
+    let body =
+        || rows(text, delimiter).skip(header_at + 1).filter(|row| !row.as_ref().is_ok_and(|row| columns.is_note(row)));
 
-    let (mut entries, mut index, mut decimals) = (Vec::new(), HashMap::new(), Decimals::default());
-    for row in rows {
-        let row = row.map_err(|cause| cause.to_string())?;
-        if row.iter().all(str::is_empty) || row == columns.header {
-            continue;
+    let mut marks = Marks::new(delimiter);
+    let mut subsets = HashSet::new();
+    for row in body().flatten() {
+        for column in columns.corners {
+            marks.note(row.get(column).unwrap_or_default());
         }
+        subsets.extend(columns.split.and_then(|column| row.get(column)).map(String::from));
+    }
+
+    let mut entries = Vec::new();
+    let mut index = HashMap::new();
+    for row in body() {
+        let row = row.map_err(|cause| cause.to_string())?;
         let line = row.position().map_or(0, csv::Position::line);
-        let shape = columns.shape(&row).map_err(|cause| format!("line {line}: {cause}"))?;
+        let shape = columns.shape(&row, &marks).map_err(|cause| format!("line {line}: {cause}"))?;
         let field = |column: Option<usize>| column.and_then(|column| row.get(column)).unwrap_or_default();
-        columns.corners.iter().for_each(|&column| decimals.note(field(Some(column)), line, delimiter));
         let name = field(Some(columns.file));
         let at = *index.entry(name.to_owned()).or_insert_with(|| {
-            let [width, height] = columns.frame.map(|column| number(field(column)));
-            entries.push(
-                Entry { split: Split::named(field(columns.split)), ..Entry::new(path, name) }.sized(width, height),
-            );
+            let [width, height] = columns.frame.map(|column| marks::whole_number(field(column)));
+            let split = Split::among(field(columns.split), &subsets);
+            entries.push(Entry { split, ..Entry::new(path, name) }.sized(width, height));
             entries.len() - 1
         });
         entries[at].shapes.extend(shape);
     }
-    decimals.check()?;
 
     // Boxes that all lie within a pixel or so of the corner are not in pixels.
     let fractions =
@@ -128,8 +134,15 @@ impl Columns {
         }
     }
 
+    /// Whether a row is blank, repeats the titles, or has neither a file nor a number, as a row of units has.
+    fn is_note(&self, row: &StringRecord) -> bool {
+        let field = |column: usize| row.get(column).unwrap_or_default();
+        let has_number = || self.corners.iter().any(|&column| number(field(column)).is_ok());
+        *row == self.header || (field(self.file).is_empty() && !has_number())
+    }
+
     /// A row's box. A row with no class and no corners names a background image.
-    fn shape(&self, row: &StringRecord) -> Parsed<Option<Shape>> {
+    fn shape(&self, row: &StringRecord, marks: &Marks) -> Parsed<Option<Shape>> {
         let field = |column: usize| row.get(column).unwrap_or_default();
         if row.iter().skip(self.header.len()).any(|extra| !extra.is_empty()) {
             return Err(format!(
@@ -142,47 +155,18 @@ impl Columns {
         } else if self.corners.iter().chain(&self.class).all(|&column| field(column).is_empty()) {
             return Ok(None);
         }
-        let [x, y, a, b] = self
-            .corners
-            .map(|column| number(field(column)).map_err(|cause| format!("{}: {cause}", quote(&self.header[column]))));
-        let (x, y, a, b) = (x?, y?, a?, b?);
+        let mut corners = [0.0; 4];
+        for (corner, column) in corners.iter_mut().zip(self.corners) {
+            *corner = marks
+                .number(field(column))
+                .map_err(|cause| format!("{cause}, under {}", quote(&self.header[column])))?;
+        }
+        let [x, y, a, b] = corners;
         let edges = outline::points(&if self.sized { [x, y, x + a, y + b] } else { [x, y, a, b] });
         let ignore = self.ignore.is_some_and(|column| flag(field(column)));
         let class = self.class.map_or(UNNAMED, field);
         // An apostrophe keeps a spreadsheet from running a name as a formula, and is no part of the name.
         let class = class.strip_prefix('\'').filter(|name| name.starts_with(['=', '+', '-', '@'])).unwrap_or(class);
         Ok(Some(Shape { ignore, ..Shape::new(class, edges) }))
-    }
-}
-
-/// Whether a value such as `1,234` has a decimal mark or a thousands mark, as the other values show.
-#[derive(Default)]
-struct Decimals {
-    /// Marks that some value uses for decimals.
-    proven: Vec<char>,
-    /// The first value in doubt for each mark, and its line.
-    doubtful: Vec<(char, String, u64)>,
-}
-
-impl Decimals {
-    fn note(&mut self, value: &str, line: u64, delimiter: u8) {
-        // Only where semicolons separate the fields does a point mark thousands.
-        for &mark in if delimiter == b';' { &[',', '.'][..] } else { &[','] } {
-            let Some((whole, part)) = value.split_once(mark).filter(|_| !self.proven.contains(&mark)) else { continue };
-            if part.len() != 3 || whole.len() > 2 || whole.starts_with('0') {
-                self.proven.push(mark);
-            } else if self.doubtful.iter().all(|doubt| doubt.0 != mark) {
-                self.doubtful.push((mark, value.into(), line));
-            }
-        }
-    }
-
-    fn check(self) -> Parsed<()> {
-        match self.doubtful.iter().find(|doubt| !self.proven.contains(&doubt.0)) {
-            Some((_, value, line)) => {
-                Err(format!("line {line}: {value} may be decimals or thousands: save it without thousands marks"))
-            }
-            None => Ok(()),
-        }
     }
 }

@@ -16,8 +16,15 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
     let labels = owners.flat_map(|owner| owner.all("labels")).flat_map(|labels| labels.all("label"));
     sheet.classes.extend(labels.map(|label| (None, label.get("name").into())));
 
+    // A project's export keeps its images in a folder a subset.
+    let subsets: HashSet<_> = root.children.iter().map(|node| node.get("subset")).collect();
+    let entry = |node: &Node, name: &str| {
+        let subset = node.get("subset");
+        let name = Path::new(subset).join(name);
+        Entry { split: Split::among(subset, &subsets), ..Entry::new(path, name.to_string_lossy()) }
+    };
     for image in root.all("image") {
-        let mut entry = entry(path, image, image.get("name")).sized(image.number("width"), image.number("height"));
+        let mut entry = entry(image, image.get("name")).sized(image.number("width"), image.number("height"));
         for node in &image.children {
             entry.shapes.extend(shape(node, node.get("label"))?);
         }
@@ -32,8 +39,7 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
         for node in track.children.iter().filter(|node| !flag(node.get("outside"))) {
             let Some(shape) = shape(node, track.get("label"))? else { continue };
             let frame = node.number("frame")? as u64;
-            let new =
-                || Entry { neighbours: Neighbours::Background, ..entry(path, track, &format!("frame_{frame:06}")) };
+            let new = || Entry { neighbours: Neighbours::Background, ..entry(track, &format!("frame_{frame:06}")) };
             frames.entry(frame).or_insert_with(new).shapes.push(shape);
         }
     }
@@ -41,26 +47,21 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
     Ok(sheet)
 }
 
-/// A project's export keeps its images in a folder a subset.
-fn entry(path: &Path, node: &Node, name: &str) -> Entry {
-    let subset = node.get("subset");
-    let name = Path::new(subset).join(name);
-    Entry { split: Split::named(subset), ..Entry::new(path, name.to_string_lossy()) }
+/// The numbers of an attribute such as `points="1,2;3,4"`.
+fn list(node: &Node, name: &str) -> Parsed<Vec<f64>> {
+    node.get(name).split([',', ';']).map(number).collect()
 }
 
 fn shape(node: &Node, class: &str) -> Parsed<Option<Shape>> {
-    let list = |name| node.get(name).split([',', ';']).map(number).collect::<Parsed<Vec<_>>>();
     let degrees = if node.get("rotation").is_empty() { 0.0 } else { node.number("rotation")? };
     let edges: Outline = match node.name.as_str() {
-        "box" => {
-            let edges @ [left, top, right, bottom] = node.numbers(["xtl", "ytl", "xbr", "ybr"])?;
-            outline::turned(edges, [left.midpoint(right), top.midpoint(bottom)], degrees)
-        }
+        "box" => outline::spun(node.numbers(["xtl", "ytl", "xbr", "ybr"])?, degrees),
         "ellipse" => outline::ellipse(node.numbers(["cx", "cy"])?, node.numbers(["rx", "ry"])?, degrees),
-        "polygon" | "polyline" => outline::points(&list("points")?),
+        "polygon" => outline::points(&list(node, "points")?),
+        "polyline" => outline::line(&list(node, "points")?),
         "mask" => {
             let [x, y, width] = node.numbers(["left", "top", "width"])?;
-            outline::runs(&list("rle")?, width)
+            outline::runs(&list(node, "rle")?, width)
                 .map(|[left, top, right, bottom]| [x + left, y + top, x + right, y + bottom])
         }
         "cuboid" => {
@@ -68,12 +69,14 @@ fn shape(node: &Node, class: &str) -> Parsed<Option<Shape>> {
             let corners = corners.iter().map(|corner| node.numbers([&format!("x{corner}"), &format!("y{corner}")]));
             outline::points(corners.collect::<Parsed<Vec<_>>>()?.as_flattened())
         }
-        "points" | "skeleton" => outline::POINT,
+        "points" => outline::keypoints(&list(node, "points")?),
+        "skeleton" => {
+            let joints = node.all("points").filter(|joint| !flag(joint.get("outside")));
+            outline::keypoints(&joints.map(|joint| list(joint, "points")).collect::<Parsed<Vec<_>>>()?.concat())
+        }
         "tag" | "attribute" => return Ok(None),
-        _ => Err("a shape of an unknown kind"),
+        _ => Err(outline::UNKNOWN),
     };
-    let is_ignored = |attribute: &Node| ["difficult", "iscrowd", "ignore"].contains(&attribute.get("name"));
-    let ignore = node.all("attribute").any(|attribute| is_ignored(attribute) && flag(&attribute.text));
-    let attributes = node.all("attribute").map(|node| (node.get("name").into(), node.text.trim().into())).collect();
-    Ok(Some(Shape { ignore, attributes, ..Shape::new(class, edges) }))
+    let attributes = node.all("attribute").map(|node| (node.get("name").into(), node.text.trim().into()));
+    Ok(Some(Shape::new(class, edges).with(attributes)))
 }

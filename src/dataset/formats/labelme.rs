@@ -1,4 +1,4 @@
-//! LabelMe JSON, a file an image.
+//! The JSON of LabelMe and X-AnyLabeling, a file an image.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,10 +6,13 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::dataset::outline;
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet};
-use crate::dataset::text::{self, json_number, json_numbers, plain};
+use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, is_ignore_flag};
+use crate::dataset::text::{self, flag, json_attributes, json_number, json_numbers, plain};
+use crate::dataset::{classes, outline};
 use crate::{Error, Result};
+
+/// LabelMe's own label for a region to leave out, whatever is in it.
+const IGNORED_LABEL: &str = "__ignore__";
 
 pub fn read(path: &Path, file: &Value) -> Parsed<Sheet> {
     let entry = Entry::sidecar(path, file["imagePath"].as_str().unwrap_or_default());
@@ -18,23 +21,32 @@ pub fn read(path: &Path, file: &Value) -> Parsed<Sheet> {
     let mut groups = HashMap::new();
     for shape in file["shapes"].as_array().ok_or("shapes must be a list")? {
         let class = if shape["label"].is_null() { String::new() } else { plain(&shape["label"]) };
-        let kind = shape["shape_type"].as_str().unwrap_or("polygon");
-        let edges = match (kind, &json_numbers(&shape["points"])?[..]) {
-            ("point" | "points", _) => outline::POINT,
+        let kind = classes::key(shape["shape_type"].as_str().unwrap_or("polygon"));
+        let edges = match (kind.as_str(), &json_numbers(&shape["points"])?[..]) {
+            ("point" | "points", points) => outline::keypoints(points),
+            ("line" | "linestrip", points) => outline::line(points),
             ("circle", &[x, y, rim_x, rim_y]) => outline::ellipse([x, y], [(rim_x - x).hypot(rim_y - y); 2], 0.0),
             // A mask's points are its first and last pixels.
             ("mask", &[left, top, right, bottom]) => outline::points(&[left, top, right + 1.0, bottom + 1.0]),
-            (_, points) => outline::points(points),
+            ("rectangle" | "polygon", points) => outline::points(points),
+            // Three points or more are an outline, whatever it is called. Two may be corners, or a centre and a rim.
+            (_, points) if points.len() > 4 => outline::points(points),
+            _ => Err(outline::UNKNOWN),
         };
+        let mut fields = [shape, &shape["flags"]].into_iter().filter_map(Value::as_object).flatten();
+        let is_flagged = fields.any(|(name, set)| is_ignore_flag(name) && flag(&plain(set)));
+        let ignore = is_flagged || class == IGNORED_LABEL;
         // Polygons with one label and one group are the visible pieces of one object.
-        if let ("polygon", Ok(piece), false) = (kind, edges, shape["group_id"].is_null()) {
+        if let ("polygon", Ok(piece), false) = (kind.as_str(), edges, shape["group_id"].is_null()) {
             let first = *groups.entry((class.clone(), plain(&shape["group_id"]))).or_insert(entry.shapes.len());
             if let Some(whole) = entry.shapes.get_mut(first) {
                 whole.edges = whole.edges.and_then(|edges| outline::points([edges, piece].as_flattened()));
+                whole.ignore |= ignore;
                 continue;
             }
         }
-        entry.shapes.push(Shape::new(class, edges));
+        let class = if class == IGNORED_LABEL { "" } else { &class };
+        entry.shapes.push(Shape { ignore, ..Shape::new(class, edges) }.with(json_attributes(&shape["attributes"])));
     }
     Ok(Sheet::of(vec![entry]))
 }

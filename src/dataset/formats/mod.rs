@@ -1,11 +1,12 @@
 //! A reader a format, and the choice between them.
 
-mod coco;
+pub mod coco;
 mod csv;
 mod cvat;
 mod dlib;
 mod label_studio;
 pub mod labelme;
+mod marks;
 mod voc;
 pub mod yolo;
 
@@ -41,7 +42,7 @@ fn json(path: &Path, text: &str) -> Parsed<Labels> {
     Ok(if keys.contains_key("shapes") {
         Some(("LabelMe", labelme::read(path, &parse(text)?)?))
     } else if keys.contains_key("images") && (keys.contains_key("annotations") || keys.contains_key("categories")) {
-        Some(("COCO", coco::read(path, text)?))
+        coco::read(path, text)?.map(|sheet| ("COCO", sheet))
     } else if keys.contains_key("data") {
         label_studio::read(path, &[parse(text)?])?.map(|sheet| ("Label Studio", sheet))
     } else {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::dataset::outline::{self, Outline};
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet};
+use crate::dataset::outline::{self, Flaw, Outline};
+use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, is_ignore_flag};
 use crate::dataset::text::flag;
 use crate::dataset::xml::Node;
 
@@ -15,23 +15,40 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
     }
     let objects = root.all("object").chain(root.all("objects").flat_map(|list| list.all("object")));
     for object in objects.filter(|object| !flag(object.get("deleted"))) {
-        let ignore = flag(object.get("difficult"));
-        let pose = Some(object.get("pose")).filter(|pose| !pose.eq_ignore_ascii_case("unspecified"));
-        let attributes = || pose.iter().map(|&pose| ("pose".into(), pose.into())).collect();
-        let shape = |edges| Shape { ignore, attributes: attributes(), ..Shape::new(object.get("name"), edges) };
-        entry.shapes.extend(outlines(object)?.into_iter().map(shape));
+        let ignore = object.children.iter().any(|field| is_ignore_flag(&field.name) && flag(&field.text));
+        let is_turned = object.all("robndbox").next().is_some();
+        for edges in outlines(object)? {
+            let mut shape = Shape { ignore, ..Shape::new(object.get("name"), edges) }.with(attributes(object));
+            if let Some(degrees) = shape.take_rotation().filter(|_| !is_turned) {
+                shape.edges = edges.and_then(|edges| outline::spun(edges, degrees));
+            }
+            entry.shapes.push(shape);
+        }
     }
     Ok(Sheet::of(vec![entry]))
 }
 
+/// An object's pose, and the attributes that CVAT lists.
+fn attributes(object: &Node) -> impl Iterator<Item = (String, String)> {
+    let pose = Some(("pose", object.get("pose"))).filter(|(_, pose)| !pose.eq_ignore_ascii_case("unspecified"));
+    let listed = object.all("attributes").flat_map(|list| list.all("attribute"));
+    let listed = listed.map(|attribute| (attribute.get("name"), attribute.get("value")));
+    pose.into_iter().chain(listed).map(|(name, value)| (name.into(), value.into()))
+}
+
 /// An object's own boxes. Those of its `<part>`s lie a level down, and are not objects.
 fn outlines(object: &Node) -> Parsed<Vec<Outline>> {
-    let boxes = object.all("bndbox").map(|node| Ok(outline::points(&node.numbers(["xmin", "ymin", "xmax", "ymax"])?)));
-    let turned = object.all("robndbox").map(|node| {
+    let mut outlines = Vec::new();
+    for node in object.all("robndbox") {
         let [x, y, w, h, radians] = node.numbers(["cx", "cy", "w", "h", "angle"])?;
-        Ok(outline::turned([x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0], [x, y], radians.to_degrees()))
-    });
-    let mut outlines = boxes.chain(turned).collect::<Parsed<Vec<_>>>()?;
+        outlines.push(outline::spun([x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0], radians.to_degrees()));
+    }
+    // An upright box beside a turned one is of the same object.
+    if outlines.is_empty() {
+        for node in object.all("bndbox") {
+            outlines.push(outline::points(&node.numbers(["xmin", "ymin", "xmax", "ymax"])?));
+        }
+    }
     if outlines.is_empty() {
         outlines.push(polygon(object)?);
     }
@@ -41,7 +58,8 @@ fn outlines(object: &Node) -> Parsed<Vec<Outline>> {
 /// Points are `<pt>` elements, or are numbered as `<x1>`, `<y1>`.
 fn polygon(object: &Node) -> Parsed<Outline> {
     let Some(polygon) = object.all("polygon").next() else {
-        return Ok(if object.all("point").next().is_some() { outline::POINT } else { Err("an object with no box") });
+        let point = object.all("point").find_map(|point| point.numbers(["x", "y"]).ok());
+        return Ok(point.map_or(Err(Flaw::Unread("an object with no box")), |point| outline::keypoints(&point)));
     };
     let numbered = (1..).map(|n| [format!("x{n}"), format!("y{n}")]).take_while(|[x, _]| !polygon.get(x).is_empty());
     let points = polygon.all("pt").map(|point| point.numbers(["x", "y"]));

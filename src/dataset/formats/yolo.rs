@@ -1,5 +1,6 @@
 //! YOLO's text files, one an image, in the layouts of Ultralytics and Darknet.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::dataset::config::Config;
 use crate::dataset::locate::Locator;
-use crate::dataset::paths::{folder_of, identity, kinship, swap_folder};
+use crate::dataset::paths::{absolute, folder_of, identity, kinship, swap_folder};
 use crate::dataset::sheet::{Entry, FRACTIONS, Neighbours, Parsed, Shape, Sheet, check_boxes};
 use crate::dataset::text::{self, lines, number, quote};
 use crate::dataset::{MAX_CLASSES, outline};
@@ -37,7 +38,8 @@ pub fn read(texts: &[PathBuf], listed: &[PathBuf], configs: &[Config], locator: 
         if entry.file.is_none() && !with_rows {
             return Ok(None);
         }
-        entry.shapes = shapes(&text::read(file)?, nearest(file, configs)?).map_err(|cause| Error::file(file, cause))?;
+        let shapes = shapes(&text::read(file)?, nearest(file, configs)?, has_keypoints(file, configs));
+        entry.shapes = shapes.map_err(|cause| Error::file(file, cause))?;
         Ok(Some(entry))
     });
     let entries: Vec<_> =
@@ -70,10 +72,10 @@ fn numbers(entries: &[Entry]) -> BTreeMap<usize, String> {
 }
 
 /// The class names that lie closest to a label file.
-fn nearest<'a>(file: &Path, configs: &'a [Config]) -> Result<Option<&'a Config>> {
-    let closeness = |config: &&Config| (kinship(file, &config.file), std::cmp::Reverse(config.file.iter().count()));
+pub fn nearest<'a>(file: &Path, configs: &'a [Config]) -> Result<Option<&'a Config>> {
+    let closeness = |config: &&Config| closeness(file, config);
     let named = || configs.iter().filter(|config| !config.names.is_empty());
-    let Some(best) = named().max_by_key(|config| (closeness(config), config.keypoints)) else { return Ok(None) };
+    let Some(best) = named().max_by_key(closeness) else { return Ok(None) };
     match named().find(|other| closeness(other) == closeness(&best) && other.names != best.names) {
         Some(other) => {
             let cause = format!("names other classes than {}: ask for one by name", other.file.display());
@@ -81,6 +83,22 @@ fn nearest<'a>(file: &Path, configs: &'a [Config]) -> Result<Option<&'a Config>>
         }
         None => Ok(Some(best)),
     }
+}
+
+/// Whether the YAML that lies closest to a label file says that its rows hold keypoints.
+fn has_keypoints(file: &Path, configs: &[Config]) -> bool {
+    let stated = configs.iter().filter_map(|config| Some((closeness(file, config), config.keypoints?)));
+    stated.max().is_some_and(|(_, keypoints)| keypoints)
+}
+
+fn closeness(file: &Path, config: &Config) -> (usize, Reverse<usize>) {
+    (kinship(file, &config.file), Reverse(absolute(&config.file).iter().count()))
+}
+
+/// The greatest class number in a file of rows.
+pub fn greatest_class(text: &str) -> Option<usize> {
+    let classes = lines(text).filter_map(|(_, line)| number(fields(line).first()?).ok());
+    classes.map(|class| class as usize).max()
 }
 
 fn fields(line: &str) -> Vec<&str> {
@@ -92,20 +110,21 @@ fn fields(line: &str) -> Vec<&str> {
     }
 }
 
-fn shapes(text: &str, config: Option<&Config>) -> Parsed<Vec<Shape>> {
+fn shapes(text: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Vec<Shape>> {
     check_boxes(lines(text).count())?;
-    lines(text).map(|(line, row)| shape(row, config).map_err(|cause| format!("line {line}: {cause}"))).collect()
+    lines(text)
+        .map(|(line, row)| shape(row, config, keypoints).map_err(|cause| format!("line {line}: {cause}")))
+        .collect()
 }
 
-fn shape(row: &str, config: Option<&Config>) -> Parsed<Shape> {
+fn shape(row: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Shape> {
     let values = fields(row).into_iter().map(number).collect::<Parsed<Vec<_>>>()?;
-    let keypoints = config.is_some_and(|config| config.keypoints);
     let (class, edges, sizes) = match values[..] {
         // A sixth value is a detector's confidence.
         [class, x, y, w, h, ref rest @ ..] if rest.len() < 2 || keypoints => {
             (class, outline::points(&[x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0]), &values[3..5])
         }
-        [class, _, _] => (class, outline::POINT, &[][..]),
+        [class, x, y] => (class, outline::keypoints(&[x, y]), &[][..]),
         [class, ref points @ ..] if points.len() > 4 && points.len() % 2 == 0 => {
             (class, outline::points(points), points)
         }
