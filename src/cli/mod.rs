@@ -113,9 +113,9 @@ pub fn print(text: impl Display) -> Result<()> {
     print_bytes(format!("{text}\n").as_bytes())
 }
 
-/// Standard output is flushed at each line's end, so whole lines go out at once.
+/// Whole lines go out at once, or not at all.
 fn print_bytes(lines: &[u8]) -> Result<()> {
-    io::stdout().write_all(lines).map_err(|source| Error::io(STDOUT, source))
+    houghforest::files::print_whole(lines).map_err(|source| Error::io(STDOUT, source))
 }
 
 /// A bar that counts frames on standard error, out of `total` if that is known. It shows only on a terminal.
