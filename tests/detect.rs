@@ -147,3 +147,49 @@ proptest! {
         prop_assert_eq!(Rect::from_edges(a.edges()), a);
     }
 }
+
+#[test]
+fn the_built_in_person_model_finds_a_drawn_walker_and_nothing_in_the_empty_street() {
+    let street = RgbImage::from_fn(320, 240, |x, y| [(150 + y / 4 + (x * 7 + y * 13) % 9) as u8; 3].into());
+    // The head, trunk, arms and legs, each as the points within a radius of a line.
+    let limbs = [
+        ([160.0, 56.0], [160.0, 60.0], 9.0, [90, 65, 50]),
+        ([160.0, 82.0], [160.0, 116.0], 14.0, [40, 50, 80]),
+        ([146.0, 78.0], [140.0, 122.0], 5.0, [35, 45, 70]),
+        ([174.0, 78.0], [180.0, 122.0], 5.0, [35, 45, 70]),
+        ([154.0, 124.0], [142.0, 190.0], 7.0, [30, 30, 35]),
+        ([166.0, 124.0], [176.0, 190.0], 7.0, [30, 30, 35]),
+    ];
+    let mut scene = street.clone();
+    for (x, y, pixel) in scene.enumerate_pixels_mut() {
+        for ([x0, y0], [x1, y1], radius, colour) in limbs {
+            let along = ((y as f32 - y0) / (y1 - y0)).clamp(0.0, 1.0);
+            if (x as f32 - x0 - along * (x1 - x0)).hypot(y as f32 - y0 - along * (y1 - y0)) <= radius {
+                pixel.0 = colour;
+            }
+        }
+    }
+    let mut detector = Detector::new(&Model::open("person").unwrap(), &Options::default()).unwrap();
+    let found = detector.detect(&scene).unwrap();
+    assert!(found.len() == 1 && found[0].rect.iou(&Rect::new(132.0, 46.0, 56.0, 152.0)) > 0.6, "{found:?}");
+    assert_eq!(detector.detect(&street).unwrap(), []);
+}
+
+#[test]
+fn a_models_least_size_given_as_the_limit_changes_nothing() {
+    for name in ["face", "person"] {
+        let model = Model::open(name).unwrap();
+        let found = |min_size| {
+            let options = Options { min_size, threshold: Some(0.02), ..Options::default() };
+            Detector::new(&model, &options).unwrap().detect(&photo()).unwrap()
+        };
+        assert!(!found(None).is_empty());
+        assert_eq!(found(Some(model.summary().min_size)), found(None), "{name}");
+    }
+}
+
+#[test]
+fn a_class_past_the_names_is_recorded_by_its_number() {
+    let found = [Detection { class: 7, ..Detection::default() }];
+    assert_eq!(houghforest::export::Record::new("", 0, (9, 9), &found, &[]).detections[0].class, "7");
+}

@@ -27,6 +27,9 @@ pub struct DetectArgs {
     /// The lowest score to accept, from 0 to 1 [default: the model's]
     #[arg(long, value_name = "SCORE", value_parser = probability, help_heading = HEADING)]
     threshold: Option<f32>,
+    /// Also report a box under its less likely classes
+    #[arg(long, help_heading = HEADING)]
+    second_choices: bool,
     /// Only these classes, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = HEADING)]
     classes: Vec<String>,
@@ -46,6 +49,7 @@ impl DetectArgs {
             adapter: self.adapter.clone(),
             threads: self.threads.map(NonZeroUsize::get),
             threshold: self.threshold,
+            second_choices: self.second_choices,
             classes: self.classes.clone(),
             min_size: self.min_size,
             max_size: self.max_size,

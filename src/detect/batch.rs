@@ -5,6 +5,7 @@ use std::{iter, thread};
 
 #[cfg(feature = "gpu")]
 use super::gpu_queue::GpuQueue;
+use super::options::cores;
 use crate::{AsFrame, Backend, Detection, Detector, Model, Options, Result};
 
 /// Detects in one frame, for the worker that calls it.
@@ -23,7 +24,7 @@ impl Batch {
     /// Shares [`Options::threads`] among at most `frames` workers. Pass `None` if the number of frames is unknown.
     pub fn new(model: &Model, options: &Options, frames: Option<usize>) -> Result<Self> {
         options.check()?;
-        let threads = options.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        let threads = options.useful_threads().unwrap_or_else(cores);
         let workers = frames.unwrap_or(threads).min(threads).max(1);
         let first = Options { threads: Some(threads / workers), ..options.clone() };
         let rest = Options { backend: Backend::Cpu, ..first.clone() };

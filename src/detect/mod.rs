@@ -23,6 +23,8 @@ mod select;
 pub(crate) mod stages;
 pub(crate) mod support;
 pub(crate) mod suppress;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -152,7 +154,7 @@ impl Detector {
         let merged = stages.time("suppress", || self.suppressor.run(model, frame, candidates));
         let reported = merged.iter().filter(|merged| {
             let Detection { class, score, rect, .. } = merged.detection;
-            let class_shown = self.wanted[class] && (merged.rank == 0 || self.threshold < model.threshold);
+            let class_shown = self.wanted[class] && (merged.rank == 0 || options.second_choices);
             score >= self.threshold && class_shown && sides.contains(&rect.w.max(rect.h))
         });
         Ok(reported.map(|merged| keep(merged.detection, &candidates[merged.leader])).collect())

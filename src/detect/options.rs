@@ -37,9 +37,12 @@ pub struct Options {
     /// A GPU's number in the list of adapters, or part of its description.
     pub adapter: Option<String>,
     /// The most CPU threads to use. With none, it shares rayon's current pool.
+    /// No more than four a core are ever started.
     pub threads: Option<usize>,
-    /// The least score to report, instead of the model's. Below the model's, a box may come under several classes.
+    /// The least score to report, instead of the model's.
     pub threshold: Option<f32>,
+    /// Also reports a box under its less likely classes, each at its own score. Otherwise an object counts once.
+    pub second_choices: bool,
     /// The classes to report. With none, all are.
     pub classes: Vec<String>,
     /// The least longer side of a box, in frame pixels. A larger one is faster.
@@ -56,7 +59,22 @@ pub struct Options {
     pub device: Option<(wgpu::Device, wgpu::Queue)>,
 }
 
+/// Threads past so many a core only get in each other's way, and thousands take minutes to start.
+const MAX_THREADS_A_CORE: usize = 4;
+
+/// How many threads the machine runs at once.
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 impl Options {
+    /// The threads that were asked for, as far as they are of use.
+    pub(super) fn useful_threads(&self) -> Option<usize> {
+        self.threads.map(
+            |threads| if threads > MAX_THREADS_A_CORE { threads.min(MAX_THREADS_A_CORE * cores()) } else { threads },
+        )
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let invalid = |message: &str| Err(Error::Invalid(message.into()));
         if self.threads == Some(0) {

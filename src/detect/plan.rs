@@ -75,10 +75,15 @@ pub(crate) struct Planner {
 
 impl Planner {
     pub fn new(model: &Parts, options: &Options, budget: usize) -> Self {
-        // A box is longer than its size by about the model's elongation, and never shorter.
+        // A box's size is at most its longer side, and less than that by its elongation.
+        let [_, longest] = model.elongations();
         let most = options.max_size.unwrap_or(f32::INFINITY);
-        let least =
-            options.min_size.map_or(model.smallest.min(most / model.elongation), |side| side / model.elongation);
+        let least = match options.min_size {
+            None => model.smallest.min(most / longest),
+            // A limit that the default search reaches only takes boxes away.
+            Some(side) if side >= model.min_size() => (side / longest).max(model.smallest),
+            Some(side) => side / longest,
+        };
         Self { sizes: least..=most, budget, last: None }
     }
 

@@ -40,7 +40,7 @@ pub fn evaluate_with<'a>(
 ) -> Result<Evaluation<'a>> {
     let chosen = Detector::new(model, &Options { backend: Backend::Cpu, adapter: None, ..options.clone() })?;
     // Every class is detected, since only that shows which is a box's first choice.
-    let everything = Options { threshold: Some(0.0), classes: Vec::new(), ..options.clone() };
+    let everything = Options { threshold: Some(0.0), second_choices: true, classes: Vec::new(), ..options.clone() };
     let batch = Batch::new(model, &everything, Some(dataset.images.len()))?;
     let names: Vec<String> = dataset.classes.iter().map(|class| class.name.clone()).collect();
     let wanted = |name: &String| options.classes.is_empty() || chosen.classes().any(|class| class == name);

@@ -15,7 +15,11 @@ const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// A line that sums up the frame, then a line for each box.
 pub(super) fn text(record: &Record) -> String {
-    let place = record.time.map(|time| format!(" frame {} ({time:.3} s)", record.frame)).unwrap_or_default();
+    let place = match (record.time, record.frame) {
+        (Some(time), frame) => format!(" frame {frame} ({time:.3} s)"),
+        (None, 0) => String::new(),
+        (None, frame) => format!(" frame {frame}"),
+    };
     let count = match record.detections.len() {
         0 => "nothing found".into(),
         count => format!("{count} found"),

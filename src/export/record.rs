@@ -11,7 +11,7 @@ use crate::{Detection, Rect};
 pub struct Record {
     /// The image, video or camera, as the user named it.
     pub source: String,
-    /// The frame's place in its source, from 0.
+    /// The frame's place in its video or stack, from 0.
     pub frame: u64,
     /// Seconds from the start of a video. A still image has none.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +43,8 @@ pub struct RecordedBox {
 }
 
 impl Record {
-    /// A record with no time and no track ids. `class_names` are those of the model that made `detections`.
+    /// A record with no time and no track ids. `class_names` are those of the model that made `detections`;
+    /// a class past their end is named by its number.
     pub fn new(
         source: impl Into<String>,
         frame: u64,
@@ -52,7 +53,7 @@ impl Record {
         class_names: &[String],
     ) -> Self {
         let record = |&Detection { class, score, rect, angle }: &Detection| RecordedBox {
-            class: class_names[class].clone(),
+            class: class_names.get(class).cloned().unwrap_or_else(|| class.to_string()),
             score,
             rect: [rect.x, rect.y, rect.w, rect.h].map(hundredths),
             angle,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::coco::Coco;
 use super::numbering::{self, Numbering};
 use super::{Folder, Record, labels, lines};
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, images};
 
 /// A way to write detections.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,6 +94,10 @@ impl Writer {
         let bytes = match self.format {
             Format::Text => lines::text(record).into(),
             Format::Jsonl => format!("{record}\n").into(),
+            // A reader would put the boxes of a stack's later pages on its first.
+            Format::Csv if record.frame > 0 && images::is_image(path) => {
+                lines::csv(record, &self.reference(&still(record, path)))
+            }
             Format::Csv => lines::csv(record, &self.reference(path)),
             Format::Counts => lines::counts(record, &self.classes),
             Format::Yolo | Format::Voc => return self.write_label(record, path, name).map(|()| Vec::new()),
@@ -151,8 +155,9 @@ impl Writer {
 }
 
 /// The image that a label refers to: `path` itself, or `clip_000012.jpg` for frame 12 of `clip.mp4`.
+/// A stack's first page is the file itself, and its others are named like frames.
 fn still(record: &Record, path: &Path) -> PathBuf {
-    if record.time.is_none() {
+    if record.time.is_none() && record.frame == 0 {
         return path.into();
     }
     let mut name = path.file_stem().unwrap_or_default().to_owned();

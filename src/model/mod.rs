@@ -25,6 +25,7 @@ pub(crate) use self::split::Split;
 pub use self::summary::Summary;
 pub use self::taxonomy::Branching;
 use self::{forest::Forest, head::Heads, memory::Memory, proportion::Proportion};
+use crate::features::Level;
 use crate::{Error, Result, files};
 
 /// The most classes in a model.
@@ -85,6 +86,25 @@ impl Parts {
         let any_case = || self.classes.iter().position(|class| class.to_lowercase() == name.trim().to_lowercase());
         self.classes.iter().position(|class| class == name).or_else(any_case)
     }
+
+    /// The least and the greatest ratio of a box's longer side to its size, among the shapes that it has learned.
+    pub fn elongations(&self) -> [f32; 2] {
+        let of_plane = |plane: &spec::Plane| {
+            let [width, height] = plane.shape.map(f32::from);
+            (width.max(height) / width.min(height)).sqrt()
+        };
+        let all = || self.spec.planes.iter().map(of_plane);
+        [all().fold(self.elongation, f32::min), all().fold(self.elongation, f32::max)]
+    }
+
+    /// The longer side of the smallest box that the default search finds, in whole frame pixels.
+    pub fn min_size(&self) -> f32 {
+        /// The heads fit a box to an object that is smaller than its level's by up to this share.
+        const LEAST_FIT: f32 = 0.7;
+        let unit = f32::from(self.spec.unit);
+        (LEAST_FIT * unit * Level::nearest(self.smallest, unit).shrink() * self.elongations()[0]).floor()
+    }
+
     /// Bytes of working memory for each cell of a batch: its channels, its share of the Hough planes, and its hits.
     pub fn bytes_a_cell(&self) -> usize {
         let (spec, exits) = (&self.spec, self.forest.exits_early());

@@ -17,7 +17,7 @@ pub struct Summary {
     pub classes: Vec<String>,
     /// The default score threshold.
     pub threshold: f32,
-    /// The longer side, in pixels, of the smallest typical box that is searched by default.
+    /// The longer side, in pixels, of the smallest box that is found by default: the default `--min-size`.
     pub min_size: f32,
     /// The size that objects are scaled to: the root of their area, in pixels.
     pub unit: u16,
@@ -49,7 +49,7 @@ impl Summary {
             format: file::VERSION,
             classes: parts.classes.clone(),
             threshold: parts.threshold,
-            min_size: (parts.smallest * parts.elongation).round(),
+            min_size: parts.min_size(),
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
             planes: spec.planes.iter().map(|plane| plane.shape).collect(),

@@ -11,9 +11,10 @@ use crate::Picture;
 
 /// Every frame goes raw to standard output, once its time in microseconds has gone to standard error. Of the formats
 /// named, ffmpeg takes the nearest to the input's, so the usual 4:2:0 is not converted at all. It applies rotation
-/// metadata before these filters. More encoder threads would delay frames.
+/// metadata before these filters, and the first of them stretches pixels that are not square. More encoder threads would delay frames.
 const OUTPUT: &str = "-map 0:V:0 -map_metadata -1 -map_chapters -1 -fps_mode passthrough -enc_time_base 1/1000000 \
-    -vf format=yuv420p|yuvj420p|yuyv422|gray|rgb24,\
+    -vf scale=w='iw*max(sar,1)+0.5':h='ih/min(sar,1)+0.5',\
+    format=yuv420p|yuvj420p|yuyv422|gray|gray16le|rgb24|rgba,\
     settb=AVTB,metadata=add:key=timed:value=1,metadata=print:key=timed:direct=1:file='pipe\\:2' \
     -c:v rawvideo -threads 1 -flush_packets 1 -f rawvideo pipe:1";
 

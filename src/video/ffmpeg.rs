@@ -1,14 +1,14 @@
 //! Running ffmpeg so that it never outlives this program.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::Outcome;
+use crate::images::not_started;
 
 /// What becomes of ffmpeg if this program is killed.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,12 +62,7 @@ impl Ffmpeg {
                 let _ = lines.send(String::from_utf8_lossy(&line).trim_end().to_owned());
             }
         });
-        let mut child = child.recv().expect("the thread reports first").map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "this needs ffmpeg, which is not on the PATH; install it with \
-                `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`"
-                .to_owned(),
-            _ => format!("cannot run ffmpeg: {error}"),
-        })?;
+        let mut child = child.recv().expect("the thread reports first").map_err(not_started)?;
         let (stdin, stdout) = (child.stdin.take(), BufReader::new(child.stdout.take().expect("it is piped")));
         Ok(Self { stdin, stdout, log, process: Process(Arc::new(Mutex::new(child))) })
     }
@@ -111,13 +106,6 @@ fn isolate(command: &mut Command, orphan: Orphan) {
 /// Splits fixed arguments at their spaces.
 pub(super) fn words(text: &str) -> Vec<OsString> {
     text.split_whitespace().map(OsString::from).collect()
-}
-
-/// Names a file so that ffmpeg takes it for neither an option nor a protocol.
-pub(super) fn file_url(path: &Path) -> OsString {
-    let mut url = OsString::from("file:");
-    url.push(path);
-    url
 }
 
 /// The cause in a log line, if the line reports an error. It holds no URL, and so no password.

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::decoder::Decoder;
 use super::feed::Feed;
-use super::ffmpeg::file_url;
 use super::source::split_scheme;
 use super::{Outcome, Source, VideoFrame};
+use crate::images::{file_url, has_extension};
 use crate::{Error, Result};
 
 const EXTENSIONS: &str = "3gp asf avi flv gif h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf ogv ts \
@@ -15,11 +15,6 @@ const EXTENSIONS: &str = "3gp asf avi flv gif h264 h265 hevc m2ts m4v mjpeg mjpg
 /// Whether `path` has the extension of a video file, or is the URL of a stream.
 pub fn is_video(path: impl AsRef<Path>) -> bool {
     has_extension(path.as_ref(), EXTENSIONS) || split_scheme(&path.as_ref().to_string_lossy()).is_some()
-}
-
-/// Whether the extension of `path` is one of the words of `list`.
-pub(super) fn has_extension(path: &Path, list: &str) -> bool {
-    path.extension().is_some_and(|extension| list.split(' ').any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// An iterator over every frame of a file, upright and in order, with none dropped or doubled. It needs ffmpeg.

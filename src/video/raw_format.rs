@@ -1,14 +1,18 @@
 //! What the raw frames from ffmpeg hold, as its log describes them.
 
+use image::{ImageBuffer, Luma, RgbaImage};
+
 use super::Outcome;
-use crate::images::check_size;
+use crate::images::{Backdrop, Transfer, check_size, to_rgb};
 use crate::{Picture, PixelFormat, YuvColours, YuvMatrix};
 
 #[derive(Debug, PartialEq)]
 pub(super) struct RawFormat {
     size: (u32, u32),
-    pixels: PixelFormat,
+    /// With none, they are 16-bit grey, as from a thermal or scientific camera.
+    pixels: Option<PixelFormat>,
     colours: YuvColours,
+    hdr: Option<Transfer>,
 }
 
 impl RawFormat {
@@ -18,7 +22,10 @@ impl RawFormat {
         let (_, rest) = description.split_once(", ").ok_or_else(unknown)?;
         let mut words = rest.split([' ', ',', '(', ')']).filter(|word| !word.is_empty());
         let name = words.next().ok_or_else(unknown)?;
-        let pixels = PixelFormat::named(&name.replace("yuvj", "yuv")).ok_or_else(unknown)?;
+        let pixels = PixelFormat::named(&name.replace("yuvj", "yuv"));
+        if pixels.is_none() && name != "gray16le" {
+            return Err(unknown());
+        }
         let mut colours = YuvColours { full_range: name.starts_with("yuvj"), ..YuvColours::default() };
         for word in words {
             // The matrix, the primaries and the transfer function come as one word, with slashes unless they are alike.
@@ -32,7 +39,7 @@ impl RawFormat {
                 word.split_once('x').and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()))
             {
                 check_size(size)?;
-                return Ok(Self { size, pixels, colours });
+                return Ok(Self { size, pixels, colours, hdr: Transfer::named_in(rest) });
             }
         }
         Err(unknown())
@@ -40,11 +47,28 @@ impl RawFormat {
 
     /// The bytes of one frame.
     pub fn bytes(&self) -> usize {
-        self.pixels.packed_bytes([self.size.0 as usize, self.size.1 as usize])
+        let [width, height] = [self.size.0 as usize, self.size.1 as usize];
+        self.pixels.map_or(size_of::<u16>() * width * height, |pixels| pixels.packed_bytes([width, height]))
     }
 
-    /// Takes the bytes of one frame.
+    /// Takes the bytes of one frame. Only depth, transparency and HDR need any work.
     pub fn picture(&self, bytes: Vec<u8>) -> Picture {
-        Picture::new(bytes, self.size.0, self.size.1, self.pixels, self.colours).expect("the frame is whole")
+        const WHOLE: &str = "the frame is whole";
+        let (width, height) = self.size;
+        let mut picture: Picture = match self.pixels {
+            None => {
+                let samples = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
+                let deep = ImageBuffer::<Luma<u16>, _>::from_vec(width, height, samples).expect(WHOLE);
+                to_rgb(deep.into(), Backdrop::Contrasting).into()
+            }
+            Some(PixelFormat::Rgba) => {
+                to_rgb(RgbaImage::from_vec(width, height, bytes).expect(WHOLE).into(), Backdrop::Contrasting).into()
+            }
+            Some(pixels) => Picture::new(bytes, width, height, pixels, self.colours).expect(WHOLE),
+        };
+        if let Some(transfer) = self.hdr {
+            transfer.tone_map(&mut picture);
+        }
+        picture
     }
 }

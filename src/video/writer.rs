@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use image::RgbImage;
 
-use super::ffmpeg::{Ffmpeg, Orphan, error_in, file_url, words};
-use super::file::has_extension;
+use super::ffmpeg::{Ffmpeg, Orphan, error_in, words};
+use crate::images::{file_url, has_extension};
 use crate::{Error, Result, files};
 
 /// Frames reach ffmpeg as PPMs in IVF, the simplest container in which each has a time of its own.

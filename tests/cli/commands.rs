@@ -229,3 +229,51 @@ fn help_has_examples_and_no_colour_in_a_pipe() {
     }
     assert!(desk.ok("completions bash").contains("--save-detections"));
 }
+
+#[test]
+fn each_page_of_a_stack_gets_its_own_record_labels_and_picture() {
+    let desk = Desk::new();
+    let mut encoder = tiff::encoder::TiffEncoder::new(fs::File::create(desk.path("z.tif")).unwrap()).unwrap();
+    for page in [blank(), portrait(), blank()] {
+        encoder.write_image::<tiff::encoder::colortype::RGB8>(128, 112, &page).unwrap();
+    }
+    let found = records(&desk.ok("detect z.tif --format jsonl --save out"));
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.frame, it.detections.len()))), [(0, 0), (1, 1), (2, 0)]);
+    assert!(["z", "z.000001", "z.000002"].iter().all(|name| desk.path(&format!("out/{name}.boxes.png")).exists()));
+    desk.ok("detect z.tif --format yolo -o labels");
+    assert_eq!(["z", "z_000001"].map(|name| desk.read(&format!("labels/{name}.txt")).lines().count()), [0, 1]);
+    assert!(desk.ok("detect z.tif --format csv").contains("\nz_000001.jpg,face,"));
+}
+
+#[test]
+fn a_gif_of_one_frame_in_a_folder_is_an_image() {
+    let desk = Desk::new();
+    desk.put("gifs/face.gif", &portrait());
+    let found = records(&desk.ok("detect gifs --format jsonl"));
+    assert_eq!((found.len(), found[0].time, found[0].detections.len()), (1, None, 1));
+}
+
+#[test]
+fn a_picture_piped_to_the_list_of_paths_gets_one_error_and_a_list_may_be_utf_16() {
+    let desk = Desk::new();
+    let piped =
+        |input: Vec<u8>| assert_cmd::Command::from_std(desk.command("detect -")).write_stdin(input).output().unwrap();
+    let files = ["in/face.jpg", "in/wall.png"].map(|name| fs::read(desk.path(name)).unwrap());
+    for input in files.into_iter().chain([b"P2\n2 1\n255\n0\n9\n".into()]) {
+        let output = piped(input);
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert!(errors.lines().count() == 1 && errors.contains("takes a path on each line"), "{errors}");
+        assert_eq!(output.status.code(), Some(1));
+    }
+    let output = piped("\u{feff}in/face.jpg\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect());
+    assert!(output.stdout.starts_with(b"in/face.jpg: 1 found"));
+}
+
+#[test]
+fn an_absurd_number_of_threads_is_capped() {
+    let desk = Desk::new();
+    for source in ["in/face.jpg", "in", "-"] {
+        let run = desk.feed(&format!("detect {source} --threads 4000000000"), "in/face.jpg\n");
+        assert!(run.code == 0 && run.out.starts_with("in/face.jpg: 1 found"), "{}", run.err);
+    }
+}

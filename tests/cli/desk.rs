@@ -68,10 +68,6 @@ impl Desk {
                 Ok(())
             });
         }
-        // Only the sure detection, so that these tests do not depend on the model's borderline ones.
-        if line.starts_with("detect ") && !line.contains("--threshold") {
-            command.args(["--threshold", "0.8"]);
-        }
         command
     }
 

@@ -44,6 +44,46 @@ fn frames_come_as_yuv_with_their_true_colours_in_every_standard() {
 }
 
 #[test]
+fn pixels_that_are_not_square_are_stretched_as_a_player_would() {
+    let folder = tempdir().unwrap();
+    for (ratio, shown) in [("2/1", (128, 48)), ("3/4", (64, 64)), ("0", (64, 48))] {
+        let args =
+            format!("-y -f lavfi -i color=s=64x48,drawbox=0:0:32:24:white:fill,setsar={ratio} -frames:v 1 a.mp4");
+        let image = &frames_of(&ffmpeg(folder.path(), &args))[0].image;
+        assert_eq!(image.dimensions(), shown);
+        let (x, y) = (shown.0 / 2, shown.1 / 2);
+        assert!(image[(x - 4, y - 4)][0] > 200 && image[(x + 4, y - 4)][0] < 50 && image[(x - 4, y + 4)][0] < 50);
+    }
+}
+
+#[test]
+fn hdr_has_the_colours_of_the_same_scene_in_ordinary_video() {
+    let folder = tempdir().unwrap();
+    for transfer in ["smpte2084", "arib-std-b67"] {
+        let ordinary = "color=0xB4785A:s=64x48,format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=pc";
+        let filters = format!("{ordinary}:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le");
+        let tags = format!("-color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc");
+        let clip = ffmpeg(folder.path(), &format!("-y -f lavfi -i {filters} {tags} -frames:v 1 -c:v ffv1 hdr.mkv"));
+        let Rgb(pixel) = frames_of(&clip)[0].image[(9, 9)];
+        assert!(
+            pixel.iter().zip([180, 120, 90]).all(|(own, wanted)| own.abs_diff(wanted) <= 6),
+            "{transfer}: {pixel:?}"
+        );
+    }
+}
+
+#[test]
+fn deep_grey_and_transparent_frames_are_shown_as_images_are() {
+    let folder = tempdir().unwrap();
+    let cases = [("gray16le", "lum=29000+4*X", [0, 255]), ("gbrap", "r=0:g=0:b=0:a=255*lt(X\\,32)", [0, 255])];
+    for (pixels, values, wanted) in cases {
+        let args = format!("-y -f lavfi -i color=s=64x48,format={pixels},geq={values} -frames:v 1 -c:v ffv1 a.mkv");
+        let image = &frames_of(&ffmpeg(folder.path(), &args))[0].image;
+        assert_eq!([image[(0, 9)][0], image[(63, 9)][0]], wanted, "{pixels}");
+    }
+}
+
+#[test]
 fn a_change_to_a_frames_picture_is_what_a_detector_sees() {
     let folder = tempdir().unwrap();
     let mut frame = frames_of(&ffmpeg(folder.path(), "-f lavfi -i color=s=64x48 -frames:v 1 black.mp4")).remove(0);

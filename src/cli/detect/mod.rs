@@ -12,7 +12,7 @@ use houghforest::eval::{Batch, Detect};
 use houghforest::export::{Format, Record, Writer};
 use houghforest::render::draw_detections;
 use houghforest::video::is_video;
-use houghforest::{Error, Result, files, images};
+use houghforest::{Error, Picture, Result, files, images};
 use indicatif::ProgressBar;
 
 use self::pictures::{Drawn, Pictures};
@@ -86,11 +86,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Decodes, detects and draws, on a worker's thread.
-fn examine(Job { source, frame }: Job, detect: Detect, classes: &[String], draw: bool) -> Result<Found> {
-    let (mut image, index, time) = match frame {
-        Some(frame) => (frame.image, frame.index, Some(frame.time)),
-        None => (images::load(&source.path)?.into(), 0, None),
-    };
+fn examine(Job { source, picture, index, time }: Job, detect: Detect, classes: &[String], draw: bool) -> Result<Found> {
+    let mut image = picture.map_or_else(|| images::load(&source.path).map(Picture::from), Ok)?;
     let detections = detect(&image).map_err(|cause| Error::file(&source.path, cause))?;
     let name = source.path.to_string_lossy();
     let record = Record { time, ..Record::new(name, index, image.dimensions(), &detections, classes) };
@@ -114,7 +111,9 @@ struct Sink {
 impl Sink {
     /// Fails only if the output that all sources share does. Any other error is reported, and the run goes on.
     fn accept(&mut self, found: Result<Found>) -> Result<()> {
-        self.bar.inc(1);
+        // A bar with a length counts sources, of which a stack is one.
+        let is_later_page = found.as_ref().is_ok_and(|found| found.record.frame > 0) && self.bar.length().is_some();
+        self.bar.inc(u64::from(!is_later_page));
         let Some(Found { source, record, drawn }) = self.tolerate(found) else { return Ok(()) };
         if record.frame == 0 {
             self.finish_video();

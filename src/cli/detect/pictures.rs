@@ -54,11 +54,11 @@ impl Pictures {
     /// Writes an image, or adds a frame to its video. After an error, the rest of that video is not saved.
     pub fn save(&mut self, source: &Source, record: &Record, drawn: Drawn) -> Result<()> {
         match drawn {
-            Drawn::Still(Encoding::Jpeg, bytes) => files::write_atomic(&self.claim(source, "jpg")?, &bytes),
-            Drawn::Still(Encoding::Png, bytes) => files::write_atomic(&self.claim(source, "png")?, &bytes),
+            Drawn::Still(Encoding::Jpeg, bytes) => files::write_atomic(&self.claim(source, record, "jpg")?, &bytes),
+            Drawn::Still(Encoding::Png, bytes) => files::write_atomic(&self.claim(source, record, "png")?, &bytes),
             Drawn::Frame(picture) => {
                 if record.frame == 0 {
-                    self.video = Some(VideoWriter::create(self.claim(source, "mp4")?)?);
+                    self.video = Some(VideoWriter::create(self.claim(source, record, "mp4")?)?);
                 }
                 let Some(mut video) = self.video.take() else { return Ok(()) };
                 video.write(&picture, record.time.unwrap_or_default()).map(|()| self.video = Some(video))
@@ -71,9 +71,10 @@ impl Pictures {
         self.video.take().map_or(Ok(()), VideoWriter::finish)
     }
 
-    fn claim(&mut self, source: &Source, extension: &str) -> Result<PathBuf> {
+    fn claim(&mut self, source: &Source, record: &Record, extension: &str) -> Result<PathBuf> {
         self.inputs.extend(source.path.canonicalize());
-        let path = self.folder.claim(&source.name, &format!("{MARK}.{extension}"))?;
+        let page = if record.frame > 0 { format!("{:06}.", record.frame) } else { String::new() };
+        let path = self.folder.claim(&source.name, &format!("{page}{MARK}.{extension}"))?;
         if path.canonicalize().is_ok_and(|real| self.inputs.contains(&real)) {
             return Err(Error::file(path, "is also an input; choose another folder for --save"));
         }

@@ -6,8 +6,10 @@ use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use houghforest::video::{VideoFile, VideoFrame, is_video};
-use houghforest::{Error, Result, files, images};
+use encoding_rs_io::DecodeReaderBytes;
+use houghforest::images::Stack;
+use houghforest::video::{VideoFile, is_video};
+use houghforest::{Error, Picture, Result, files, images};
 
 use super::pictures::is_drawn_into;
 
@@ -23,10 +25,14 @@ pub struct Source {
     pub name: PathBuf,
 }
 
-/// A frame to detect in. An image is left for a worker to decode.
+/// A frame to detect in.
 pub struct Job {
     pub source: Arc<Source>,
-    pub frame: Option<VideoFrame>,
+    /// A lone image has none: it is left for a worker to decode.
+    pub picture: Option<Picture>,
+    /// Its place in its video or stack.
+    pub index: u64,
+    pub time: Option<f64>,
 }
 
 /// The arguments with their folders listed. Paths on standard input are read only as they are needed.
@@ -54,7 +60,7 @@ impl<'a> Sources<'a> {
         self.listed.iter().flatten().map(|source| source.path.as_path())
     }
 
-    /// The number of frames, if it is known before they are read.
+    /// The number of sources, unless there are videos among them or more to come.
     pub fn frames(&self) -> Option<usize> {
         self.paths().all(|path| path != STDIN && !is_video(path)).then_some(self.listed.len())
     }
@@ -87,19 +93,33 @@ fn list(argument: &Path, save: Option<&Path>) -> Vec<Result<Source>> {
 /// A path a line. Later ones are unknown, so each is named by its whole path from the working folder.
 fn from_stdin(save: Option<&Path>) -> Stream<'_, Source> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
+    let mut input = BufReader::new(DecodeReaderBytes::new(io::stdin()));
+    if input.fill_buf().is_ok_and(is_binary) {
+        let cause = "`-` takes a path on each line, and this is not text; give an image or a video by its name, \
+            or pipe raw frames to `houghforest watch -`";
+        return Box::new(iter::once(Err(Error::file("standard input", cause))));
+    }
     let mut broken = false;
-    let lines = BufReader::new(io::stdin()).lines().take_while(move |line| {
+    let lines = input.lines().take_while(move |line| {
         // A line that is not UTF-8 is one bad source; any other error would only repeat.
         !std::mem::replace(&mut broken, line.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::InvalidData))
     });
     let sources = lines.zip(1..).flat_map(move |(line, number)| match line {
-        Ok(line) if line.is_empty() => Vec::new(),
+        Ok(line) if line.trim().is_empty() => Vec::new(),
         Ok(line) => list(Path::new(&line), save),
         Err(error) => vec![Err(Error::io(format!("standard input, line {number}"), error))],
     });
     Box::new(
         sources.map(move |source| source.map(|Source { path, .. }| Source { name: name_below(&here, &path), path })),
     )
+}
+
+/// Whether this is the start of a picture or other data. A PNM picture or a Y4M video may start with plain text.
+fn is_binary(start: &[u8]) -> bool {
+    let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_pnm = matches!(first_line, [b'P', b'1'..=b'7'] | [b'P', b'1'..=b'7', b' ', b'0'..=b'9', .., b'5']);
+    let has_control = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    has_control || is_pnm || start.starts_with(b"YUV4MPEG2 ")
 }
 
 /// The path from `folder` down to `path`, or its absolute path if it lies elsewhere.
@@ -110,9 +130,17 @@ fn name_below(folder: &Path, path: &Path) -> PathBuf {
 
 fn frames(source: Source) -> Result<Stream<'static, Job>> {
     let source = Arc::new(source);
-    if !is_video(&source.path) {
-        return Ok(Box::new(iter::once(Ok(Job { source, frame: None }))));
+    if is_video(&source.path) && !images::is_still_gif(&source.path) {
+        return Ok(Box::new(VideoFile::open(&source.path)?.map(move |frame| {
+            let frame = frame?;
+            Ok(Job { source: source.clone(), picture: Some(frame.image), index: frame.index, time: Some(frame.time) })
+        })));
     }
-    let video = VideoFile::open(&source.path)?;
-    Ok(Box::new(video.map(move |frame| Ok(Job { source: source.clone(), frame: Some(frame?) }))))
+    let Some(stack) = Stack::open(&source.path)? else {
+        return Ok(Box::new(iter::once(Ok(Job { source, picture: None, index: 0, time: None }))));
+    };
+    let job = move |(page, index): (Result<image::RgbImage>, u64)| {
+        Ok(Job { source: source.clone(), picture: Some(Picture::from(page?)), index, time: None })
+    };
+    Ok(Box::new(stack.zip(0..).map(job)))
 }

@@ -63,7 +63,7 @@ impl Engine {
         if cfg!(not(feature = "gpu")) && options.backend == Backend::Gpu {
             return Err(Error::Gpu("this build lacks the `gpu` feature".into()));
         }
-        let pool = options.threads.filter(|&threads| threads > 1).map(|threads| {
+        let pool = options.useful_threads().filter(|&threads| threads > 1).map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
         });

@@ -3,13 +3,13 @@
 use std::io;
 use std::os::fd::AsRawFd;
 
-use image::ImageFormat;
 use linuxvideo::format::PixFormat;
 use linuxvideo::stream::ReadStream;
 use linuxvideo::{CapabilityFlags, Device};
 
 use super::modes::{self, FORMATS, Mode};
 use super::{CameraInfo, NO_CAMERA, NO_SUCH_CAMERA};
+use crate::images::jpeg;
 use crate::video::feed::Feed;
 use crate::video::{CaptureOptions, Outcome};
 use crate::{Frame, Picture, PixelFormat};
@@ -118,7 +118,6 @@ fn decode(bytes: &[u8], (width, height): (u32, u32), layout: Option<PixelFormat>
     if let Some(layout) = layout {
         return Some(Frame::new(bytes, width, height, layout).ok()?.with_stride(stride).ok()?.into());
     }
-    // The decoder supplies the Huffman tables that many webcams leave out, but would fill a cut frame with grey.
-    bytes.windows(2).rposition(|pair| pair == [0xff, 0xd9])?;
-    Some(image::load_from_memory_with_format(bytes, ImageFormat::Jpeg).ok()?.into_rgb8().into())
+    // The decoder supplies the Huffman tables that many webcams leave out.
+    jpeg::decode(bytes).ok().map(Picture::from)
 }

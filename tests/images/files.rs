@@ -1,11 +1,11 @@
-//! Reading images as people have them.
+//! The common formats: their depths, transparency, turns and damage.
 
 use std::fs;
 use std::io::Cursor;
 
 use houghforest::{Result, images};
 use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, RgbImage};
+use image::{DynamicImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, RgbImage, RgbaImage};
 
 fn picture() -> RgbImage {
     RgbImage::from_fn(32, 16, |x, y| [(x * 8 + 7) as u8, (y * 16) as u8, 90].into())
@@ -38,6 +38,35 @@ fn grey_and_alpha_become_rgb() {
     assert_eq!(load(&encode(image.to_rgba8(), ImageFormat::Png)).unwrap(), picture());
     let grey = DynamicImage::from(image.to_luma8());
     assert_eq!(load(&encode(grey.to_luma_alpha8(), ImageFormat::Png)).unwrap(), grey.to_rgb8());
+}
+
+#[test]
+fn transparency_shows_ink_of_any_colour_and_hides_what_lies_under_it() {
+    let shown = |ink: [u8; 4], rest: [u8; 4]| {
+        let drawing = RgbaImage::from_fn(32, 16, |x, _| if x < 8 { ink } else { rest }.into());
+        let image = load(&encode(drawing, ImageFormat::Png)).unwrap();
+        [image[(0, 0)].0, image[(31, 0)].0]
+    };
+    assert_eq!(shown([0, 0, 0, 255], [0; 4]), [[0; 3], [255; 3]]);
+    assert_eq!(shown([200, 0, 0, 128], [9, 99, 9, 0]), [[227, 127, 127], [255; 3]]);
+    assert_eq!(shown([255; 4], [255, 255, 255, 0]), [[255; 3], [0; 3]]);
+    assert_eq!(shown([1, 2, 3, 0], [4, 5, 6, 0]), [[1, 2, 3], [4, 5, 6]], "an alpha that was never filled");
+}
+
+#[test]
+fn a_jpeg_whose_scan_stops_early_is_refused_and_stray_bytes_are_not() {
+    let bytes = encode(houghforest::bench::portrait(96, 96), ImageFormat::Jpeg);
+    let end = bytes.len() - 2;
+    for length in [end / 2, end * 9 / 10] {
+        for tail in [&b""[..], b"\xFF\xD9", b"\xFF\xD9\0\0\0\0"] {
+            let message = load(&[&bytes[..length], tail].concat()).map(drop).unwrap_err().to_string();
+            assert!(message.contains("cut short"), "{message}");
+        }
+    }
+    // After the JFIF segment, and before the end marker, where some cameras leave them.
+    for place in [20, end] {
+        assert_eq!(load(&[&bytes[..place], &[7; 40], &bytes[place..]].concat()).unwrap(), load(&bytes).unwrap());
+    }
 }
 
 #[test]

@@ -1,0 +1,32 @@
+//! JPEG, refused if any of its pixels are missing.
+
+use image::{DynamicImage, GrayImage, RgbImage};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::check_size;
+
+/// The pixels as stored. The `image` crate would fill a scan that stops early with grey, and report nothing.
+pub(crate) fn decode(bytes: &[u8]) -> Result<RgbImage, String> {
+    let damaged = |cause: zune_jpeg::errors::DecodeErrors| {
+        format!("the JPEG data is cut short or damaged: {}", cause.to_string().trim().trim_matches('"'))
+    };
+    // Cameras write odd headers that do no harm, so only the scans are read strictly.
+    let lenient = DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient);
+    decoder.decode_headers().map_err(damaged)?;
+    let (width, height) = decoder.dimensions().map(|(w, h)| (w as u32, h as u32)).expect("the headers were read");
+    check_size((width, height))?;
+    let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
+    let colours = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
+    decoder.set_options(lenient.set_strict_mode(true).jpeg_set_out_colorspace(colours));
+    let pixels = decoder.decode().map_err(damaged)?;
+    let image = if is_grey {
+        GrayImage::from_vec(width, height, pixels).map(|grey| DynamicImage::from(grey).into_rgb8())
+    } else {
+        RgbImage::from_vec(width, height, pixels)
+    };
+    image.ok_or_else(|| "the JPEG holds fewer pixels than it says".into())
+}

@@ -1,0 +1,5 @@
+//! Reading images as people have them.
+
+mod files;
+mod foreign;
+mod tiffs;
