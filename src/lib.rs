@@ -8,28 +8,29 @@ mod detect;
 mod error;
 pub mod eval;
 pub mod explain;
-pub mod export;
 mod features;
 pub mod files;
-mod frame;
-mod geometry;
+// The name `image` is taken by the crate that is re-exported below.
+#[path = "image/mod.rs"]
 pub mod images;
 mod model;
 mod parallel;
+mod printable;
 pub mod render;
 pub mod scenes;
+pub mod track;
 mod train;
 #[cfg(feature = "video")]
 pub mod video;
 
-pub use dataset::Dataset;
+pub use dataset::{Dataset, export};
 #[cfg(feature = "gpu")]
 pub use detect::gpu::{Adapter, adapter_number, adapters};
-pub use detect::{Backend, Detector, FRAMES_IN_FLIGHT, GpuWork, Options, Pending};
+pub use detect::{Backend, Batch, Detect, Detector, FRAMES_IN_FLIGHT, GpuWork, Options, Pending};
 pub use error::{Error, Result};
-pub use frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
-pub use geometry::{Detection, Rect};
 pub use image;
+pub use images::frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
+pub use images::geometry::{Detection, Rect};
 pub use model::{Branching, Model, Summary};
 pub use train::{Progress, Settings, Trained, train, train_with, update, update_with};
 #[cfg(feature = "gpu")]

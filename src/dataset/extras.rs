@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use image::RgbImage;
 
@@ -13,6 +14,8 @@ use crate::{Error, Result, images};
 pub struct Extras {
     /// The images that [`Dataset::add_background`] was given: the user says that they hold no object.
     pub(crate) background: HashSet<PathBuf>,
+    /// The pixels of the images that [`Dataset::add_image`] was given, by their names.
+    pub(super) in_memory: HashMap<PathBuf, Arc<RgbImage>>,
     /// Each image's mask, by the image's path.
     pub(crate) masks: HashMap<PathBuf, PathBuf>,
     pub(crate) unlabelled: Vec<PathBuf>,
@@ -61,27 +64,6 @@ impl Dataset {
     /// Adds the images in `folder`, which may hold objects or not. Splits then also group patches that look alike.
     pub fn add_unlabelled(&mut self, folder: impl AsRef<Path>) -> Result<()> {
         self.extras.unlabelled.extend(some_images(folder.as_ref())?);
-        Ok(())
-    }
-
-    /// Adds moments from the first 400 frames of a video of anything. Splits then avoid parting a patch from itself
-    /// a moment later.
-    #[cfg(feature = "video")]
-    pub fn add_video(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        const LONGEST: u32 = 480;
-        let (mut earlier, before) = (None, self.extras.moments.len());
-        for frame in crate::video::VideoFile::open(&path)?.take(400) {
-            let frame = frame?;
-            let shrunk = || crate::render::fit(&frame.image, LONGEST).0;
-            match frame.index % 10 {
-                0 => earlier = Some(shrunk()),
-                2 => self.extras.moments.extend(earlier.take().map(|earlier| [earlier, shrunk()])),
-                _ => {}
-            }
-        }
-        if self.extras.moments.len() == before {
-            return Err(Error::file(path.as_ref(), "has fewer than three frames"));
-        }
         Ok(())
     }
 }

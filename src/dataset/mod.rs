@@ -9,13 +9,14 @@ mod class_list;
 mod classes;
 mod config;
 mod crops;
-mod export;
+pub mod export;
 mod extras;
 mod formats;
 mod layout;
 mod locate;
 pub(crate) mod outline;
 mod paths;
+mod pixels;
 mod place;
 mod scope;
 mod select;
@@ -31,7 +32,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use crate::{Error, Rect, Result, images};
+use crate::{Error, Rect, Result};
 pub(crate) use class_list::ClassList;
 pub(crate) use classes::key as class_key;
 pub use extras::Extras;
@@ -152,9 +153,23 @@ impl Dataset {
         assemble::dataset(path, options, Origin::default())
     }
 
+    /// Fails if a label's class is not among [`Dataset::classes`], as may happen in a dataset that a program built.
+    pub fn check(&self) -> Result<()> {
+        let count = self.classes.len();
+        for image in &self.images {
+            if let Some(Label { class, .. }) = image.labels.iter().find(|label| label.class >= count) {
+                let path = image.path.display();
+                return Err(Error::Invalid(format!(
+                    "{path}: a box has class {class}, and the dataset has {count} classes"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Decodes every image, and skips with a warning those that are damaged past their header.
     pub fn skip_damaged(&mut self) {
-        let errors: Vec<_> = self.images.par_iter().map(|image| images::load(&image.path).err()).collect();
+        let errors: Vec<_> = self.images.par_iter().map(|image| self.load(image).err()).collect();
         for (image, error) in std::mem::take(&mut self.images).into_iter().zip(errors) {
             match error {
                 Some(error) => self.skip(&error, image.labels.len()),
@@ -188,12 +203,12 @@ pub struct Class {
     pub name: String,
 }
 
-/// An image file and its boxes.
+/// An image and its boxes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LabelledImage {
     /// Its COCO image id.
     pub id: Id,
-    /// Where the file is.
+    /// Where the file is, or the name of an image in memory.
     pub path: PathBuf,
     /// The upright width in pixels.
     pub width: u32,

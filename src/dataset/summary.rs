@@ -27,7 +27,9 @@ impl Dataset {
         let mut by_class = vec![Vec::new(); self.classes.len()];
         for (index, image) in self.images.iter().enumerate() {
             for label in &image.labels {
-                by_class[label.class].push((index, label));
+                if let Some(labels) = by_class.get_mut(label.class) {
+                    labels.push((index, label));
+                }
             }
         }
         let summaries = self.classes.iter().zip(by_class).map(|(class, labels)| {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::matching::Matcher;
 use super::ranking::{IOU_STEPS, Judged, RECALL_STEPS, envelope, points, selectable};
 use super::{ImageResult, Outcome};
-use crate::render::printable;
+use crate::printable::printable;
 
 /// COCO's AP counts only this many detections of a class in an image.
 const COCO_CAP: usize = 100;

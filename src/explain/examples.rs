@@ -10,8 +10,8 @@ use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
 use crate::detect::support::{self, Support, Target};
 use crate::eval::{Batch, Detect};
+use crate::images::bounds;
 use crate::model::Parts;
-use crate::render::bounds;
 use crate::{Backend, Dataset, Error, Model, Options, Rect, Result, images};
 
 /// The most examples kept for a finding.

@@ -16,12 +16,12 @@ pub use self::census::{Census, census, sample_weights};
 pub use self::examples::Example;
 use self::survey::{Peak, Survey};
 use crate::dataset::Dataset;
+use crate::dataset::export::{Coco, Outline, Record};
 use crate::detect::Input;
 pub use crate::detect::mask::Mask;
 use crate::detect::refine::Candidate;
 pub use crate::detect::support::Patch;
 use crate::detect::support::Support;
-use crate::export::{Coco, Outline, Record};
 use crate::model::head::ONE;
 use crate::{Detection, Detector, Model, Options, Rect, Result, files};
 

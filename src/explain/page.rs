@@ -4,8 +4,9 @@ use image::RgbImage;
 
 use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
 use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
+use crate::images::fit;
 use crate::render::html::{self, escape, section};
-use crate::render::{Encoding, View, draw_box, fit};
+use crate::render::{Encoding, View, draw_box};
 use crate::{Backend, Detection, Detector, Options, Rect, Result, images};
 
 /// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.

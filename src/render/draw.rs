@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use image::{Pixel, Rgb, RgbImage};
 
+use crate::images::bounds;
 use crate::{Detection, Rect};
 
 static FONT: LazyLock<FontRef> = LazyLock::new(|| {
@@ -83,11 +84,6 @@ fn caption(image: &mut RgbImage, [x, y]: [f32; 2], text: &str, ink: Rgb<u8>, pla
             }
         });
     }
-}
-
-/// The whole of `image`.
-pub(crate) fn bounds(image: &RgbImage) -> Rect {
-    Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32)
 }
 
 fn fill(image: &mut RgbImage, rect: Rect, colour: Rgb<u8>) {

@@ -10,9 +10,9 @@ use image::codecs::png::PngEncoder;
 
 use crate::{Error, Result};
 
-pub(crate) use draw::bounds;
+pub use crate::printable::printable;
 pub use draw::{class_colour, draw_box, draw_detections, draw_text};
-pub(crate) use view::{THUMBNAIL, View, fit};
+pub(crate) use view::{THUMBNAIL, View};
 
 const JPEG_QUALITY: u8 = 90;
 
@@ -33,13 +33,4 @@ pub fn encode(picture: &RgbImage, encoding: Encoding) -> Result<Vec<u8>> {
         Encoding::Png => picture.write_with_encoder(PngEncoder::new(&mut bytes)),
     };
     written.map(|()| bytes).map_err(|cause| Error::Invalid(format!("cannot encode a picture: {cause}")))
-}
-
-/// `text` with its control characters spelled out, so that a name cannot break a line or steer a terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() { shown.extend(letter.escape_default()) } else { shown.push(letter) }
-    }
-    shown
 }

@@ -4,6 +4,7 @@ use image::RgbImage;
 use image::imageops::{self, FilterType};
 
 use crate::Rect;
+use crate::images::bounds;
 
 /// The side of a thumbnail in pixels.
 pub(crate) const THUMBNAIL: u32 = 172;
@@ -43,7 +44,7 @@ impl View {
 
     /// The picture. What lies beyond the image's edge is grey.
     pub fn of(&self, image: &RgbImage) -> RgbImage {
-        let seen = self.square.intersection(&super::bounds(image));
+        let seen = self.square.intersection(&bounds(image));
         let mut picture = RgbImage::from_pixel(self.pixels, self.pixels, [128; 3].into());
         let crop = imageops::crop_imm(image, seen.x as u32, seen.y as u32, seen.w as u32, seen.h as u32);
         let to = self.place(seen);
@@ -51,11 +52,4 @@ impl View {
         imageops::replace(&mut picture, &scaled, to.x as i64, to.y as i64);
         picture
     }
-}
-
-/// `image` shrunk, if need be, until neither side is over `longest`; and the factor that it was scaled by.
-pub(crate) fn fit(image: &RgbImage, longest: u32) -> (RgbImage, f32) {
-    let zoom = (longest as f32 / image.width().max(image.height()) as f32).min(1.0);
-    let [width, height] = [image.width(), image.height()].map(|side| ((side as f32 * zoom).round() as u32).max(1));
-    (if zoom < 1.0 { imageops::thumbnail(image, width, height) } else { image.clone() }, zoom)
 }

@@ -35,7 +35,7 @@ impl Scene {
     }
 
     pub fn bounds(&self) -> Rect {
-        crate::render::bounds(&self.image)
+        crate::images::bounds(&self.image)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Label> {

@@ -48,7 +48,7 @@ impl Source {
     }
 
     pub fn bounds(&self) -> Rect {
-        crate::render::bounds(&self.octaves[0])
+        crate::images::bounds(&self.octaves[0])
     }
 
     /// Whether it is a crop with no background around its object.
@@ -117,7 +117,7 @@ fn mask_of(dataset: &Dataset, image: &LabelledImage) -> Result<Option<RgbImage>>
     let Some(path) = masks.get(&image.path) else {
         return Ok((!masks.is_empty()).then(|| RgbImage::from_pixel(image.width, image.height, [255; 3].into())));
     };
-    let mut mask = images::load(path)?;
+    let mut mask = images::load_over(path, images::Backdrop::Black)?;
     // Masks count objects from 1, or are white with the noise of JPEG around them.
     let least = if text::extension(path).starts_with("jp") { 128 } else { 1 };
     mask.pixels_mut().for_each(|pixel| pixel.0 = [255 * u8::from(pixel.0.iter().any(|&value| value >= least)); 3]);

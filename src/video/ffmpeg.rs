@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::Outcome;
-use crate::images::not_started;
+use crate::images::decode::not_started;
 
 /// What becomes of ffmpeg if this program is killed.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,8 @@ use super::decoder::Decoder;
 use super::feed::Feed;
 use super::source::split_scheme;
 use super::{Outcome, Source, VideoFrame};
-use crate::images::{file_url, has_extension};
+use crate::images::decode::file_url;
+use crate::images::has_extension;
 use crate::{Error, Result};
 
 const EXTENSIONS: &str = "3gp asf avi flv gif h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf ogv ts \

@@ -29,7 +29,7 @@ mod raw;
 mod raw_format;
 mod source;
 mod stream;
-mod tracker;
+mod training;
 mod writer;
 
 pub use camera::{CameraInfo, cameras};
@@ -37,9 +37,9 @@ pub use capture::{Capture, CaptureOptions};
 pub use feed::Counts;
 pub use file::{VideoFile, is_video};
 pub use source::Source;
-pub use tracker::{Track, Tracker};
 pub use writer::VideoWriter;
 
+pub use crate::track::{Track, Tracker};
 use crate::{AsFrame, Frame, Picture};
 
 /// One frame of a video.

@@ -3,7 +3,8 @@
 use image::{ImageBuffer, Luma, RgbaImage};
 
 use super::Outcome;
-use crate::images::{Backdrop, Transfer, check_size, to_rgb};
+use crate::images::decode::{Transfer, to_rgb};
+use crate::images::{Backdrop, check_size};
 use crate::{Picture, PixelFormat, YuvColours, YuvMatrix};
 
 #[derive(Debug, PartialEq)]

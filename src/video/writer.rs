@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use image::RgbImage;
 
 use super::ffmpeg::{Ffmpeg, Orphan, error_in, words};
-use crate::images::{file_url, has_extension};
+use crate::images::decode::file_url;
+use crate::images::has_extension;
 use crate::{Error, Result, files};
 
 /// Frames reach ffmpeg as PPMs in IVF, the simplest container in which each has a time of its own.

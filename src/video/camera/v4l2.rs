@@ -9,7 +9,7 @@ use linuxvideo::{CapabilityFlags, Device};
 
 use super::modes::{self, FORMATS, Mode};
 use super::{CameraInfo, NO_CAMERA, NO_SUCH_CAMERA};
-use crate::images::jpeg;
+use crate::images::decode::jpeg;
 use crate::video::feed::Feed;
 use crate::video::{CaptureOptions, Outcome};
 use crate::{Frame, Picture, PixelFormat};

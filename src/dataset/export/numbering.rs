@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::dataset::{ClassList, class_key, text};
-use crate::render::printable;
+use crate::printable::printable;
 use crate::{Error, Result, files};
 
 /// The list that LabelImg and Label Studio read, with a name a line.

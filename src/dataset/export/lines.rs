@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Record;
 use super::record::hundredths;
-use crate::render::printable;
+use crate::printable::printable;
 
 pub(super) const COUNTS_HEADING: &str = "source,frame,time,class,count\n";
 

@@ -1,6 +1,7 @@
 //! Detections as files that other programs read.
 
 mod coco;
+mod dataset;
 mod folder;
 mod labels;
 mod lines;

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::Dataset;
-use super::sheet::ROTATION;
-use super::text::number;
-use crate::{Result, files};
+use crate::dataset::sheet::ROTATION;
+use crate::dataset::text::number;
+use crate::{Dataset, Result, files};
 
 /// How an export begins, by which a later one knows that it may replace it.
 const OPENING: &str = r#"{"info":{"description":"houghforest dataset"},"#;
@@ -17,6 +16,7 @@ impl Dataset {
     ///
     /// It replaces an earlier export, but no other file and none that the dataset was read from.
     pub fn export_coco(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.check()?;
         let path = path.as_ref();
         files::check_result(path, &Vec::from_iter(self.origin.files.iter().map(PathBuf::as_path)), &[OPENING])?;
         let images = self.images.iter().map(|image| {

@@ -1,11 +1,10 @@
-//! Finding and reading image files, as a viewer would show them.
+//! Reading image files, as a viewer would show them.
 
 mod alpha;
 mod depth;
 mod ffmpeg;
 mod hdr;
 pub(crate) mod jpeg;
-mod listing;
 mod tiff;
 
 use std::fmt::Display;
@@ -22,17 +21,9 @@ pub(crate) use self::alpha::Backdrop;
 pub(crate) use self::ffmpeg::{file_url, not_started};
 #[cfg(feature = "video")]
 pub(crate) use self::hdr::Transfer;
-#[cfg(feature = "video")]
-pub(crate) use self::listing::has_extension;
-pub(crate) use self::listing::walk;
-pub use self::listing::{is_image, list};
 use self::tiff::Tiff;
+use super::{MAX_PIXELS, check_size, listing};
 use crate::{Error, Result};
-
-/// The longest side of an image that is read, in pixels.
-pub const MAX_SIDE: u32 = 32_768;
-/// The most pixels in an image that is read: 16,384 squared.
-pub const MAX_PIXELS: u64 = 1 << 28;
 
 /// The result of reading one file. The error is a cause, to which the caller puts the file's name.
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -120,15 +111,6 @@ pub(crate) fn header(path: &Path) -> Result<Header> {
             .map(|image| Header { stored: (image.width(), image.height()), orientation: Orientation::NoTransforms }),
     };
     header.map_err(named(path))
-}
-
-/// Says why an image of this width and height is not read, if it is past the limits.
-pub(crate) fn check_size((width, height): (u32, u32)) -> Result<(), String> {
-    if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) && width.max(height) <= MAX_SIDE {
-        return Ok(());
-    }
-    let limit = format!("1 to {MAX_SIDE} a side and {} million in all", MAX_PIXELS / 1_000_000);
-    Err(format!("{width}x{height} pixels is outside the limit of {limit}"))
 }
 
 /// A picture of any depth in 8-bit RGB.

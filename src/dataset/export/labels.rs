@@ -6,7 +6,7 @@ use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
 use super::Record;
-use crate::render::printable;
+use crate::printable::printable;
 
 /// A row for each box: the number of its class, then its centre and size as shares of the image's.
 pub(super) fn yolo(record: &Record, classes: &[String], numbers: &[usize]) -> Vec<u8> {
