@@ -6,7 +6,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use houghforest::explain::census;
+use houghforest::explain::workload;
 use houghforest::scenes::Scenes;
 use houghforest::{Backend, Detector, Model, Options};
 use image::{Rgb, RgbImage, imageops};
@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for [w, h] in [[640, 480], [1920, 1080]] {
         let options = Options { backend: Backend::Cpu, min_size: Some(40.0), ..Options::default() };
         let frame = imageops::resize(&photo, w, h, imageops::FilterType::Triangle);
-        println!("{w}x{h}, boxes of 40 px and up: {:?}\n", census(&model, &options, &frame)?);
+        println!("{w}x{h}, boxes of 40 px and up: {:?}\n", workload(&model, &options, &frame)?);
     }
     println!("| Frame, ms | all | {} |\n|{}", STAGES.join(" | "), "---|".repeat(STAGES.len() + 2));
     for [w, h] in [[160, 120], [640, 480], [1920, 1080], [4000, 3000], [8192, 8192]] {

@@ -66,7 +66,7 @@ struct Hypothesis {
     tile: u32,
     plane: u32,
     votes: u32,
-    verdict: i32,
+    logit: i32,
     padding: vec2<u32>,
 }
 

@@ -27,7 +27,7 @@ fn under(octave: u32, at: vec2<u32>, index: u32) -> vec2<u32> {
 }
 
 // Stores this lane's pixel of `octave`, then halves the workgroup's pixels four more times.
-fn descend(octave: u32, group: vec2<u32>, lane: vec2<u32>, pixel: vec3<u32>) {
+fn halve(octave: u32, group: vec2<u32>, lane: vec2<u32>, pixel: vec3<u32>) {
     var own = pixel;
     store(octave, 16u * group + lane, own);
     for (var down = 1u; down <= 4u; down++) {
@@ -78,7 +78,7 @@ fn from_frame(@builtin(workgroup_id) in_band: vec3<u32>, @builtin(local_invocati
         store(0u, at, vec3(luma(rgb), 0u, 0u));
         sum += rgb;
     }
-    descend(1u, group, lane.xy, to_yuv(sum));
+    halve(1u, group, lane.xy, to_yuv(sum));
 }
 
 @compute @workgroup_size(16, 16)
@@ -90,7 +90,7 @@ fn from_texture(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocati
         store(0u, at, vec3(luma(rgb), 0u, 0u));
         sum += rgb;
     }
-    descend(1u, group.xy, lane.xy, to_yuv(sum));
+    halve(1u, group.xy, lane.xy, to_yuv(sum));
 }
 
 fn from_octave(octave: u32, group: vec2<u32>, lane: vec2<u32>) {
@@ -98,7 +98,7 @@ fn from_octave(octave: u32, group: vec2<u32>, lane: vec2<u32>) {
     for (var index = 0u; index < 4u; index++) {
         sum += octave_pixel(octave, under(octave, 16u * group + lane, index));
     }
-    descend(octave + 1u, group, lane, sum >> vec3(2u));
+    halve(octave + 1u, group, lane, sum >> vec3(2u));
 }
 
 @compute @workgroup_size(16, 16)

@@ -21,20 +21,20 @@ fn verify(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     clear_sums(lane);
     describe(hypothesis, lane);
     // Barriers follow branches on this, so it is kept apart from `hypothesis`, which a compiler cannot prove uniform.
-    var verdict = 0;
+    var logit = 0;
     for (var block = 0u; block < VERIFY_BLOCKS; block++) {
         let leaf = leaf_of(VERIFY_SPLITS, 64u * block + lane);
         let two = model[VERIFY_VALUES + leaf / 2u];
         atomicAdd(&running_sum, select(low_half(two), high_half(two), (leaf & 1u) == 1u));
         workgroupBarrier();
-        verdict = bitcast<i32>(broadcast(lane, bitcast<u32>(atomicLoad(&running_sum))));
-        if verdict < bitcast<i32>(model[KEEP_ABOVE + block]) {
+        logit = bitcast<i32>(broadcast(lane, bitcast<u32>(atomicLoad(&running_sum))));
+        if logit < bitcast<i32>(model[KEEP_ABOVE + block]) {
             return;
         }
     }
-    hypothesis.verdict = verdict;
+    hypothesis.logit = logit;
 
-    let likely = verdict > UNLIKELY;
+    let likely = logit > UNLIKELY;
     add_head(Head(REFINE_SPLITS, REFINE_VALUES, select(UNLIKELY_REFINE_TREES, REFINE_TREES, likely), 1u), 0u, lane);
     add_head(Head(NAME_SPLITS, NAME_VALUES, select(UNLIKELY_NAME_TREES, NAME_TREES, likely), NAME_QUADS), 4u, lane);
 

@@ -31,7 +31,7 @@ fn findings_are_the_detections_with_each_step_that_led_to_them() {
         "{steps:?}"
     );
     assert!(
-        face.proposal.rank <= 5 && face.proposal.hough_score > 2.0 && face.verdict.is_some(),
+        face.proposal.rank <= 5 && face.proposal.hough_score > 2.0 && face.logit.is_some(),
         "{:?}",
         face.proposal
     );

@@ -15,7 +15,7 @@ mod weights;
 use std::path::Path;
 
 use houghforest::eval::{self, Evaluation};
-use houghforest::explain::{Census, census};
+use houghforest::explain::{Workload, workload};
 use houghforest::{Backend, Dataset, Model, Options, Settings, images};
 
 use crate::common::{Outcome, few, open, uiuc};
@@ -38,10 +38,10 @@ fn evaluate<'a>(model: &Model, dataset: &'a Dataset) -> Outcome<Evaluation<'a>> 
 }
 
 /// The mean of one count over ten images.
-fn mean_work(model: &Model, dataset: &Dataset, count: fn(Census) -> usize) -> Outcome<usize> {
+fn mean_work(model: &Model, dataset: &Dataset, count: fn(Workload) -> usize) -> Outcome<usize> {
     let mut sum = 0;
     for image in few(dataset, 10).images {
-        sum += count(census(model, &on_cpu(), &images::load(image.path)?)?);
+        sum += count(workload(model, &on_cpu(), &images::load(image.path)?)?);
     }
     Ok(sum / 10)
 }

@@ -17,7 +17,7 @@ pub(crate) const SHIFT_STEPS: u32 = 3;
 pub(crate) const TRAVEL: i32 = 32;
 /// The least width and height of a box, in 1/16 of a level pixel.
 pub(crate) const LEAST_EXTENT: i32 = 32;
-/// A verified box with no higher verdict is not worth every tree of the last two heads.
+/// A verified box with no higher logit from the verifier is not worth every tree of the last two heads.
 pub(crate) const UNLIKELY: i32 = -3 * ONE;
 
 /// How many trees of the refining and of the naming head a verified box meets. An unlikely one needs only a rough fit,
@@ -28,7 +28,7 @@ pub(crate) fn last_trees(heads: &Heads, likely: bool) -> [usize; 2] {
     if likely { [refine, name] } else { [refine.min(head::BLOCK), if heads.name.outputs == 1 { 0 } else { name }] }
 }
 
-/// A possible object, from its Hough peak to the verifier's verdict.
+/// A possible object, from its Hough peak to the verifier's logit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Hypothesis {
@@ -42,7 +42,7 @@ pub(crate) struct Hypothesis {
     /// The smoothed votes at the peak.
     pub votes: u32,
     /// The verifier's log odds, in 1 / [`ONE`].
-    pub verdict: i32,
+    pub logit: i32,
     pub padding: [u32; 2],
 }
 

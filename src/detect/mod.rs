@@ -1,28 +1,20 @@
 //! Finding objects in frames.
+//!
+//! The `engine` runs a `plan` on the `cpu` or the `gpu`, whose files are named as the shaders, and `boxes` turns what
+//! they verify into detections.
 
 mod batch;
-mod context;
+pub(crate) mod boxes;
 pub(crate) mod cpu;
-#[cfg(feature = "gpu")]
-mod device;
 mod engine;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-#[cfg(feature = "gpu")]
-mod gpu_queue;
 mod hough_map;
 pub(crate) mod hypothesis;
-pub(crate) mod mask;
 mod options;
 mod pending;
 pub(crate) mod plan;
-#[cfg(feature = "gpu")]
-mod race;
-pub(crate) mod refine;
-mod select;
 pub(crate) mod stages;
-pub(crate) mod support;
-pub(crate) mod suppress;
 #[cfg(test)]
 mod tests;
 
@@ -35,9 +27,11 @@ pub use self::batch::{Batch, Detect};
 use self::engine::{Engine, Search, Started};
 pub use self::options::{Backend, Options};
 pub use self::pending::Pending;
-use self::refine::Candidate;
+use self::boxes::refine::Candidate;
+use self::cpu::Cpu;
+use self::plan::Plan;
+use crate::model::Parts;
 pub use self::stages::GpuWork;
-use self::suppress::Suppressor;
 use crate::{AsFrame, Detection, Error, Frame, Model, Rect, Result};
 
 /// Where a frame's pixels are.
@@ -70,10 +64,9 @@ pub const FRAMES_IN_FLIGHT: usize = 3;
 
 /// Runs a model on frames. It keeps its working memory, so make one and use it again.
 pub struct Detector {
-    pub(crate) engine: Engine,
+    engine: Engine,
     /// Tells its pending frames from another detector's.
     id: u64,
-    suppressor: Suppressor,
     threshold: f32,
     /// Whether each class is reported.
     wanted: Vec<bool>,
@@ -93,7 +86,6 @@ impl Detector {
         Ok(Self {
             engine: Engine::new(model, options)?,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            suppressor: Suppressor::default(),
             threshold: options.threshold.unwrap_or(model.threshold()),
             wanted,
         })
@@ -134,8 +126,23 @@ impl Detector {
         self.find(Input::Texture(view.texture()), |detection, _| detection)
     }
 
+    /// Like [`detect`](Self::detect), with the candidate that leads each detection.
+    pub(crate) fn detect_with_leaders(&mut self, frame: Frame) -> Result<Vec<(Detection, Candidate)>> {
+        self.find(Input::Frame(frame), |detection, leader| (detection, *leader))
+    }
+
+    /// The last frame's verified boxes, before they were fused.
+    pub(crate) fn candidates(&self) -> &[Candidate] {
+        &self.engine.last.candidates
+    }
+
+    /// Gives `work` the model, the CPU back end, and its plan for a frame of this size.
+    pub(crate) fn on_cpu<T: Send>(&mut self, size: [u32; 2], work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send) -> Result<T> {
+        self.engine.on_cpu(size, work)
+    }
+
     /// What `keep` makes of each detection and the candidate that leads it, best first.
-    pub(crate) fn find<T>(&mut self, input: Input, keep: impl Fn(Detection, &Candidate) -> T) -> Result<Vec<T>> {
+    fn find<T>(&mut self, input: Input, keep: impl Fn(Detection, &Candidate) -> T) -> Result<Vec<T>> {
         let started = self.engine.start(input);
         self.finish(input, started, keep)
     }
@@ -151,13 +158,13 @@ impl Detector {
         let ([width, height], model) = (input.size(), &*model.0);
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
-        let merged = stages.time("suppress", || self.suppressor.run(model, frame, candidates));
-        let reported = merged.iter().filter(|merged| {
-            let Detection { class, score, rect, .. } = merged.detection;
-            let class_shown = self.wanted[class] && (merged.rank == 0 || options.second_choices);
+        let fused = stages.time("suppress", || boxes::detections(model, frame, candidates));
+        let reported = fused.iter().filter(|fused| {
+            let Detection { class, score, rect, .. } = fused.detection;
+            let class_shown = self.wanted[class] && (fused.rank == 0 || options.second_choices);
             score >= self.threshold && class_shown && sides.contains(&rect.w.max(rect.h))
         });
-        Ok(reported.map(|merged| keep(merged.detection, &candidates[merged.leader])).collect())
+        Ok(reported.map(|fused| keep(fused.detection, &candidates[fused.leader])).collect())
     }
 
     /// The votes of every scale and plane, laid over each other at the frame's size.

@@ -1,27 +1,27 @@
 //! Why a detector found what it found: the patches behind each box, its mask, and the training examples it resembles.
 
-mod census;
+mod workload;
 mod examples;
 mod origin;
 mod page;
 mod pictures;
-
-mod survey;
+mod sample_weights;
+mod peaks;
 
 use std::path::Path;
 
 use image::RgbImage;
 
-pub use self::census::{Census, census, sample_weights};
+pub use self::workload::{Workload, workload};
+pub use self::sample_weights::sample_weights;
 pub use self::examples::Example;
-use self::survey::{Peak, Survey};
+use self::peaks::{Peak, Peaks};
 use crate::dataset::Dataset;
 use crate::dataset::export::{Coco, Outline, Record};
-use crate::detect::Input;
-pub use crate::detect::mask::Mask;
-use crate::detect::refine::Candidate;
-pub use crate::detect::support::Patch;
-use crate::detect::support::Support;
+pub use crate::detect::boxes::mask::Mask;
+use crate::detect::boxes::refine::Candidate;
+pub use crate::detect::boxes::support::Patch;
+use crate::detect::boxes::support::Support;
 use crate::model::head::ONE;
 use crate::{Detection, Detector, Model, Options, Rect, Result, files};
 
@@ -47,8 +47,10 @@ pub struct Explanation<'a> {
     model: Model,
     options: Options,
     image: &'a RgbImage,
-    /// How many Hough peaks there were, and how many passed the verifier.
-    funnel: [usize; 2],
+    /// How many Hough peaks there were.
+    peaks: usize,
+    /// How many of them passed the verifier.
+    verified: usize,
     /// The sizes that were searched, as a box's longer side.
     searched: [f32; 2],
     /// How many training boxes were compared, and how many there are of the classes found.
@@ -75,7 +77,7 @@ pub struct Finding<'a> {
     /// The box after the first regressor, which is the one that the verifier saw.
     pub regressed: Rect,
     /// The verifier's log odds, if the model has a verifier.
-    pub verdict: Option<f32>,
+    pub logit: Option<f32>,
     /// The box after the second regressor, before it was averaged with its duplicates.
     pub refined: Rect,
     /// The most similar training boxes of its class, best first. Only the 12 best and 12 weakest findings get them.
@@ -108,17 +110,18 @@ pub fn explain<'a>(
     image: &'a RgbImage,
     training: Option<&'a Dataset>,
 ) -> Result<Explanation<'a>> {
+    training.map(Dataset::check).transpose()?;
     let mut detector = Detector::new(model, options)?;
-    let (input, threshold) = (Input::Frame(image.into()), detector.threshold());
-    let mut found = detector.find(input, |detection, leader| (detection, *leader))?;
-    origin::trace_to_strongest(&mut found, &detector.engine.last.candidates);
-    let Survey { leaders, rejected, peaks, searched } = Survey::new(&mut detector, image, &found)?;
-    let funnel = [peaks, detector.engine.last.candidates.len()];
+    let threshold = detector.threshold();
+    let mut found = detector.detect_with_leaders(image.into())?;
+    origin::trace_to_strongest(&mut found, detector.candidates());
+    let Peaks { leaders, rejected, count: peaks, searched } = Peaks::new(&mut detector, &model.0, image, &found)?;
+    let verified = detector.candidates().len();
     let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
         detection,
         proposal,
         regressed: leader.hypothesis.rect(leader.level),
-        verdict: (!model.0.heads.keep_above.is_empty()).then(|| leader.hypothesis.verdict as f32 / ONE as f32),
+        logit: (!model.0.heads.keep_above.is_empty()).then(|| leader.hypothesis.logit as f32 / ONE as f32),
         refined: leader.rect,
         examples: Vec::new(),
         support,
@@ -132,7 +135,7 @@ pub fn explain<'a>(
     let compared =
         training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
     let (model, options) = (model.clone(), options.clone());
-    Ok(Explanation { findings, faint, rejected, warnings, model, options, image, funnel, searched, compared })
+    Ok(Explanation { findings, faint, rejected, warnings, model, options, image, peaks, verified, searched, compared })
 }
 
 /// Whether the finding at `index`, of `count` in all, gets pictures and examples.

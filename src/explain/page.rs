@@ -6,7 +6,7 @@ use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
 use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
 use crate::images::fit;
 use crate::render::html::{self, escape, section};
-use crate::render::{Encoding, View, draw_box};
+use crate::render::{Encoding, View, draw_box, heat_map};
 use crate::{Backend, Detection, Detector, Options, Rect, Result, images};
 
 /// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.
@@ -46,7 +46,8 @@ impl Explanation<'_> {
             let number = if is_detailed(index, count) { (index + 1).to_string() } else { String::new() };
             draw_box(&mut picture, Rect::from_edges(rect.edges().map(|edge| edge * zoom)), *class, &number);
         }
-        let ([peaks, verified], threshold) = (self.funnel, self.threshold());
+        let Self { peaks, verified, .. } = self;
+        let threshold = self.threshold();
         let mut help = format!(
             "The forest gave {peaks} Hough peaks and {verified} passed the verifier. \
              With duplicates merged, the threshold of {threshold:.2} leaves {count}."
@@ -59,7 +60,7 @@ impl Explanation<'_> {
 
     fn hough_map(&self, min_size: Option<f32>, max_size: Option<f32>) -> Result<RgbImage> {
         let options = Options { backend: Backend::Cpu, adapter: None, min_size, max_size, ..self.options.clone() };
-        Ok(pictures::heat(&Detector::new(&self.model, &options)?.hough_map(self.image)?, self.image))
+        Ok(heat_map(&Detector::new(&self.model, &options)?.hough_map(self.image)?, self.image))
     }
 
     fn hough_maps(&self, votes: &RgbImage) -> Result<String> {
@@ -142,10 +143,10 @@ impl Explanation<'_> {
 
 /// A row for each step from the Hough peak to the reported box, then one for the backprojection box.
 fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<[String; 7]> {
-    let Finding { detection, proposal, regressed, verdict, refined, .. } = finding;
+    let Finding { detection, proposal, regressed, logit, refined, .. } = finding;
     let stages = [
         ("Proposed by the forest", proposal.rect, hough_score(proposal)),
-        ("Regressed and verified", *regressed, verdict.map(|odds| format!("log odds {odds:+.1}")).unwrap_or_default()),
+        ("Regressed and verified", *regressed, logit.map(|odds| format!("log odds {odds:+.1}")).unwrap_or_default()),
         ("Refined", *refined, String::new()),
         ("Merged and reported", detection.rect, format!("probability {:.2}, rank {}", detection.score, index + 1)),
         ("Backprojection box", backprojected, String::new()),

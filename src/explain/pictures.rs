@@ -1,6 +1,6 @@
 //! The pictures on the page.
 
-use image::{GrayImage, Pixel, RgbImage, imageops};
+use image::{Pixel, RgbImage, imageops};
 
 use super::{Finding, Mask};
 use crate::Rect;
@@ -15,16 +15,6 @@ pub(super) const RED: usize = 6;
 
 /// Patches along the side of a mosaic.
 pub(super) const MOSAIC: u32 = 3;
-
-/// A Hough map in the colours of a flame, over a faint copy of its image.
-pub(super) fn heat(votes: &GrayImage, image: &RgbImage) -> RgbImage {
-    let mut picture = image.clone();
-    for (pixel, votes) in picture.pixels_mut().zip(votes.as_raw()) {
-        let (heat, ground) = (3 * i32::from(*votes), i32::from(pixel[1]) / 5);
-        pixel.0 = [0, 255, 510].map(|start| (ground + (heat - start).max(0)).min(255) as u8);
-    }
-    picture
-}
 
 /// A thumbnail of `image` with boxes in these colours.
 pub(super) fn boxed(view: View, image: &RgbImage, boxes: &[(Rect, usize)]) -> RgbImage {

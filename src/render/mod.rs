@@ -1,6 +1,7 @@
 //! Showing results to people: boxes on pictures, HTML pages, and text for terminals.
 
 mod draw;
+mod heat;
 pub mod html;
 mod view;
 
@@ -12,6 +13,7 @@ use crate::{Error, Result};
 
 pub use crate::printable::printable;
 pub use draw::{class_colour, draw_box, draw_detections, draw_text};
+pub use heat::heat_map;
 pub(crate) use view::{THUMBNAIL, View};
 
 const JPEG_QUALITY: u8 = 90;

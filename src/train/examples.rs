@@ -151,7 +151,7 @@ fn from_scene<S: Simd>(
 /// There is none for a box on something that is to be ignored.
 fn truth(sight: &Sight, spec: &Spec, hypothesis: &Hypothesis) -> Option<Truth> {
     let rect = sight.rect(hypothesis);
-    let mut truth = Truth { verdict: hypothesis.verdict as f32 / ONE as f32, ..Truth::default() };
+    let mut truth = Truth { verdict: hypothesis.logit as f32 / ONE as f32, ..Truth::default() };
     if let Some((label, overlap)) = sight.best_match(hypothesis) {
         let moves =
             [0, 1, 2, 3].map(|edge| (label.rect.edges()[edge] - rect.edges()[edge]) / [rect.w, rect.h][edge % 2]);

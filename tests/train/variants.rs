@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use houghforest::explain::{census, sample_weights};
+use houghforest::explain::{workload, sample_weights};
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Detection, Model, Options, Rect, Settings, images};
 use image::{GrayImage, imageops};
@@ -136,7 +136,7 @@ fn a_plane_for_each_class_names_objects_and_like_classes_share_most() {
         let (scores, summary) = (score(&model, &scenes), model.summary());
         assert!(scores.overall.ap50 > 0.65, "{changes}\n{scores}");
         assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
-        census(&model, &Options::default(), &scenes.draw(1000).0).unwrap().votes
+        workload(&model, &Options::default(), &scenes.draw(1000).0).unwrap().votes
     };
     let counts = ["none", "uniform", "taxonomy"].map(|rule| votes(&format!("balance=classes class_threshold={rule}")));
     assert!(counts.is_sorted_by(|a, b| a > b) && counts[0] != votes("balance=objects"), "{counts:?}");

@@ -1,6 +1,6 @@
 //! `watch`: live detection. Capture, detection and output each have a thread.
 
-mod analyst;
+mod search;
 mod window;
 
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use houghforest::{Error, PixelFormat, Result, files};
 
 use super::options::{DetectArgs, pixel_formats};
 use super::{note, print, warn};
-use analyst::{Analyst, Sighting};
+use search::{Searcher, SearchedFrame};
 use window::Viewer;
 
 /// The longest that keys and warnings wait for a frame.
@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let source = args.source.as_ref().map(Source::from).unwrap_or_default();
     let mut writer = create_writer(&args)?;
     let (model, options) = args.detect.load()?;
-    let analyst = Analyst::new(&model, &options)?;
+    let searcher = Searcher::new(&model, &options)?;
     let Args { size, fps, pixel_format, looping, .. } = args;
     let capture = Arc::new(Capture::open_with(source.clone(), &CaptureOptions { size, fps, pixel_format, looping })?);
     stop_on_signal(&capture)?;
@@ -70,14 +70,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let start = Instant::now();
     let searched = thread::scope(|scope| {
         // With no room in the channel, a frame is chosen only once the one before it has been taken.
-        let (sender, sightings) = mpsc::sync_channel(0);
-        let (frames, analyst, tracker) = (&*capture, &analyst, args.track.then(Tracker::default));
+        let (sender, results) = mpsc::sync_channel(0);
+        let (frames, searcher, tracker) = (&*capture, &searcher, args.track.then(Tracker::default));
         scope.spawn(move || {
-            let mut sightings = analyst.follow(frames, args.frames.unwrap_or(u64::MAX), tracker);
-            sightings.try_for_each(|seen| sender.send(seen).ok())
+            let mut results = searcher.follow(frames, args.frames.unwrap_or(u64::MAX), tracker);
+            results.try_for_each(|seen| sender.send(seen).ok())
         });
-        let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, analyst));
-        let searched = present(sightings, &source, &capture, viewer, writer.as_mut());
+        let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, searcher));
+        let searched = present(results, &source, &capture, viewer, writer.as_mut());
         capture.stop();
         searched
     })?;
@@ -113,9 +113,9 @@ fn stop_on_signal(capture: &Arc<Capture>) -> Result<()> {
     ctrlc::set_handler(stop).map_err(|cause| Error::Video(format!("cannot handle Ctrl-C: {cause}")))
 }
 
-/// Shows or prints each sighting, and records it, until there are no more or the window is closed. Returns how many.
+/// Shows or prints each result, and records it, until there are no more or the window is closed. Returns how many.
 fn present<'a>(
-    sightings: Receiver<Result<Sighting<'a>>>,
+    results: Receiver<Result<SearchedFrame<'a>>>,
     source: &Source,
     capture: &Capture,
     mut viewer: Option<Viewer<'a>>,
@@ -123,18 +123,18 @@ fn present<'a>(
 ) -> Result<u64> {
     let mut searched = 0;
     loop {
-        let received = sightings.recv_timeout(TICK);
+        let received = results.recv_timeout(TICK);
         capture.take_warnings().into_iter().for_each(warn);
         match received {
-            Ok(sighting) => {
-                let sighting = sighting?;
+            Ok(result) => {
+                let result = result?;
                 searched += 1;
                 match &mut viewer {
-                    Some(viewer) => viewer.show(sighting.clone())?,
-                    None => print(sighting.record(source))?,
+                    Some(viewer) => viewer.show(result.clone())?,
+                    None => print(result.record(source))?,
                 }
                 if let Some(writer) = &mut writer {
-                    writer.write(&sighting.picture(), sighting.frame.time)?;
+                    writer.write(&result.picture(), result.frame.time)?;
                 }
             }
             Err(RecvTimeoutError::Timeout) => {}

@@ -12,7 +12,7 @@ use houghforest::{Error, Result};
 use image::{ImageFormat, RgbImage};
 use minifb::{InputCallback, Key, ScaleMode, Window, WindowOptions};
 
-use super::analyst::{Analyst, Sighting};
+use super::search::{Searcher, SearchedFrame};
 use crate::cli::{note, warn};
 
 pub const KEYS: &str = "Space pause, S snapshot, Up/Down threshold, V votes, Q quit";
@@ -25,9 +25,9 @@ const RATE_SPAN: Duration = Duration::from_secs(2);
 pub struct Viewer<'a> {
     title: String,
     capture: &'a Capture,
-    analyst: &'a Analyst<'a>,
+    searcher: &'a Searcher<'a>,
     /// The window opens with the first frame, which gives its size.
-    open: Option<(Window, Sighting<'a>)>,
+    open: Option<(Window, SearchedFrame<'a>)>,
     keys: (Sender<Key>, Receiver<Key>),
     arrivals: VecDeque<Instant>,
     paused: bool,
@@ -48,18 +48,18 @@ impl InputCallback for Presses {
 }
 
 impl<'a> Viewer<'a> {
-    pub fn new(source: &Source, capture: &'a Capture, analyst: &'a Analyst<'a>) -> Self {
+    pub fn new(source: &Source, capture: &'a Capture, searcher: &'a Searcher<'a>) -> Self {
         let (title, keys, arrivals) = (format!("houghforest: {source}"), mpsc::channel(), VecDeque::new());
-        Self { title, capture, analyst, open: None, keys, arrivals, paused: false, stale: false }
+        Self { title, capture, searcher, open: None, keys, arrivals, paused: false, stale: false }
     }
 
     /// Takes a new frame, for the next [`update`](Self::update) to draw.
-    pub fn show(&mut self, sighting: Sighting<'a>) -> Result<()> {
+    pub fn show(&mut self, result: SearchedFrame<'a>) -> Result<()> {
         match &mut self.open {
-            None => self.open = Some((self.open_window(&sighting.frame.image)?, sighting)),
+            None => self.open = Some((self.open_window(&result.frame.image)?, result)),
             // It was being searched when the pause began.
             Some(_) if self.paused => return Ok(()),
-            Some((_, shown)) => *shown = sighting,
+            Some((_, shown)) => *shown = result,
         }
         self.arrivals.push_back(Instant::now());
         while self.arrivals.len() > 2 && self.arrivals[0].elapsed() > RATE_SPAN {
@@ -74,7 +74,7 @@ impl<'a> Viewer<'a> {
         let Some((window, shown)) = &mut self.open else { return Ok(true) };
         let mut retuned = false;
         for key in self.keys.1.try_iter() {
-            let mut settings = self.analyst.settings.lock().unwrap();
+            let mut settings = self.searcher.settings.lock().unwrap();
             match key {
                 Key::Q | Key::Escape => return Ok(false),
                 Key::Space => {
@@ -92,7 +92,7 @@ impl<'a> Viewer<'a> {
             self.stale = true;
         }
         if retuned && self.paused {
-            *shown = self.analyst.search(shown.frame.clone())?;
+            *shown = self.searcher.search(shown.frame.clone())?;
         }
         if !std::mem::take(&mut self.stale) {
             window.update();
@@ -106,7 +106,7 @@ impl<'a> Viewer<'a> {
             }
             _ => "- fps".into(),
         };
-        let (threshold, dropped) = (self.analyst.settings.lock().unwrap().threshold, self.capture.counts().dropped);
+        let (threshold, dropped) = (self.searcher.settings.lock().unwrap().threshold, self.capture.counts().dropped);
         let mut picture = shown.picture();
         let (width, height) = picture.dimensions();
         draw_text(&mut picture, 0.0, 0.0, &format!("{rate}   threshold {threshold:.2}   dropped {dropped}"));

@@ -10,7 +10,7 @@ use fearless_simd::Simd;
 
 use super::hypothesis::Hypothesis;
 use super::plan::{Plan, Tile};
-use super::refine::Candidate;
+use super::boxes::refine::Candidate;
 use super::stages::Stages;
 use crate::Frame;
 use crate::features::pyramid::Pyramid;
@@ -40,7 +40,7 @@ pub(crate) struct Cpu {
     pub pyramid: Pyramid,
     /// One for each tile of the current batch, then spare ones.
     pub layers: Vec<Layer>,
-    judged: Vec<(Hypothesis, Option<Candidate>)>,
+    outcomes: Vec<(Hypothesis, Option<Candidate>)>,
 }
 
 impl Cpu {
@@ -106,25 +106,25 @@ impl Cpu {
 
     fn heads(&mut self, model: &Parts, tiles: &[Tile], candidates: &mut Vec<Candidate>) {
         let layers = &self.layers[..tiles.len()];
-        self.judged.clear();
-        self.judged.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
-        self.threads.chunks(&mut self.judged, HYPOTHESES_A_TASK, |_, run| {
+        self.outcomes.clear();
+        self.outcomes.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
+        self.threads.chunks(&mut self.outcomes, HYPOTHESES_A_TASK, |_, run| {
             let Line(window) = &mut Line(BLANK);
             let sums = &mut [0; 4 + MAX_CLASSES];
             vectorised!(simd => for (hypothesis, candidate) in run {
-                if judge(simd, model, tiles, layers, hypothesis, window) {
+                if verify_peak(simd, model, tiles, layers, hypothesis, window) {
                     verify::sum_last_heads(&model.heads, window, hypothesis, sums);
                     *candidate = Some(Candidate::new(model, tiles[hypothesis.tile as usize].level, hypothesis, sums));
                 }
             });
         });
-        candidates.extend(self.judged.iter().filter_map(|(_, candidate)| *candidate));
+        candidates.extend(self.outcomes.iter().filter_map(|(_, candidate)| *candidate));
     }
 }
 
 /// Takes a peak through mean shift and the heads, and says whether it was verified. `window` ends as its last box's.
 #[inline(always)]
-pub(crate) fn judge<S: Simd>(
+pub(crate) fn verify_peak<S: Simd>(
     simd: S,
     model: &Parts,
     tiles: &[Tile],

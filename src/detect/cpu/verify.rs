@@ -5,7 +5,7 @@ use crate::detect::hypothesis::{Hypothesis, UNLIKELY, last_trees};
 use crate::features::window::Window;
 use crate::model::head::{BLOCK, Heads};
 
-/// Sets the verdict, and says whether the hypothesis passed every block.
+/// Sets the verifier's logit, and says whether the hypothesis passed every block.
 #[inline(always)]
 pub(crate) fn verify(heads: &Heads, window: &Window, hypothesis: &mut Hypothesis) -> bool {
     let mut sum = [0];
@@ -15,14 +15,14 @@ pub(crate) fn verify(heads: &Heads, window: &Window, hypothesis: &mut Hypothesis
             return false;
         }
     }
-    hypothesis.verdict = sum[0];
+    hypothesis.logit = sum[0];
     true
 }
 
 /// Fills `sums` with the refining head's four, and then the naming head's.
 #[inline(always)]
 pub(crate) fn sum_last_heads(heads: &Heads, window: &Window, hypothesis: &Hypothesis, sums: &mut [i32]) {
-    let [refine, name] = last_trees(heads, hypothesis.verdict > UNLIKELY);
+    let [refine, name] = last_trees(heads, hypothesis.logit > UNLIKELY);
     let (moves, logits) = sums[..4 + heads.name.outputs].split_at_mut(4);
     moves.fill(0);
     logits.fill(0);

@@ -44,11 +44,11 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
     hits.clear();
     for tree in &model.forest.trees {
         let (mut kept, mut voting) = (0, 0);
-        let descend = if tree.tests.is_empty() { descend::<false> } else { descend::<true> };
+        let find_leaves = if tree.tests.is_empty() { find_leaves::<false> } else { find_leaves::<true> };
         for start in (0..alive).step_by(ABREAST) {
             // Lanes past the last patch walk a stale one, which is in bounds too.
             let group: [Walker; ABREAST] = std::array::from_fn(|lane| walkers[start + lane]);
-            let reached = descend(tree, shape, grid, group.map(|walker| walker.corner));
+            let reached = find_leaves(tree, shape, grid, group.map(|walker| walker.corner));
             for (walker, node) in group.into_iter().zip(reached).take(alive - start) {
                 let leaf = tree.leaves[node];
                 let evidence = walker.evidence + i32::from(leaf.evidence);
@@ -68,7 +68,7 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
 
 /// The leaf that each patch reaches. It is kept out of line, where it has the registers to itself.
 #[inline(never)]
-fn descend<const TESTS: bool>(
+fn find_leaves<const TESTS: bool>(
     tree: &Tree,
     shape: PatchShape,
     grid: &Grid,

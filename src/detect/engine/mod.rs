@@ -1,22 +1,28 @@
 //! Takes a frame to its candidates, on whichever back end suits.
 
 #[cfg(feature = "gpu")]
-mod choice;
+pub(super) mod device;
+#[cfg(feature = "gpu")]
+mod dispatch;
+#[cfg(feature = "gpu")]
+pub(super) mod selector;
 
 use super::cpu::Cpu;
 #[cfg(feature = "gpu")]
-use super::device::Device;
+use self::device::Device;
 #[cfg(feature = "gpu")]
 use super::gpu::Flight;
 use super::plan::{Plan, Planner, Tile};
-use super::refine::Candidate;
+use super::boxes::refine::Candidate;
 use super::stages::{GpuWork, Stages};
-use super::support::{self, Support};
-use super::{Backend, Input, Options, select};
+use super::boxes::support::{self, Support};
+use super::{Backend, Input, Options};
+use super::boxes::select;
 use crate::model::Parts;
 use crate::parallel::Threads;
 use crate::{Error, Frame, Model, Result};
 
+/// The default budget, in bytes. A smaller one spends more on halos, and a larger one more memory.
 const CPU_BUDGET: usize = 64 << 20;
 const CPU: &str = "CPU";
 
@@ -36,7 +42,7 @@ pub(super) enum Started {
     OnGpu(Result<Box<Flight>>),
 }
 
-pub(crate) struct Engine {
+pub(super) struct Engine {
     pub model: Model,
     pub options: Options,
     cpu: Cpu,

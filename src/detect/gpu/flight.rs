@@ -11,7 +11,7 @@ use crate::Result;
 use crate::detect::Input;
 use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::Plan;
-use crate::detect::refine::Candidate;
+use crate::detect::boxes::refine::Candidate;
 use crate::detect::stages::{Stages, WAIT};
 use crate::features::{Cell, Channels};
 

@@ -22,9 +22,9 @@ fn own_device(limits: wgpu::Limits) -> Context {
 }
 
 /// A detector under `auto` that has worked long enough to try its GPU.
-fn racing(model: &Model, context: &Context) -> Detector {
+fn on_trial(model: &Model, context: &Context) -> Detector {
     let detector = Detector::new(model, &Options { backend: Backend::Auto, ..on(context) }).unwrap();
-    detector.engine.device.chooser.with_race(|race| race.record_cpu(Duration::from_secs(100)));
+    detector.engine.device.selector.with(|selector| selector.record_cpu(Duration::from_secs(100)));
     detector
 }
 
@@ -85,10 +85,10 @@ fn a_lost_device_is_an_error_and_auto_moves_its_frames_to_the_cpu() {
     let image = scene(120, 90, 2);
     let context = own_device(wgpu::Limits::default());
     let mut strict = Detector::new(&model, &on(&context)).unwrap();
-    let mut auto = racing(&model, &context);
+    let mut auto = on_trial(&model, &context);
     for _ in 0..5 {
         let [cpu, gpu] = [9, 1].map(Duration::from_millis);
-        auto.engine.device.chooser.with_race(|race| race.record_trial([120, 90], cpu, gpu));
+        auto.engine.device.selector.with(|selector| selector.record_trial([120, 90], cpu, gpu));
     }
     let expected = strict.detect(&image).unwrap();
     assert!(!expected.is_empty());
@@ -111,7 +111,7 @@ fn auto_leaves_a_gpu_that_finds_other_boxes_and_keeps_one_that_agrees() {
     let model = random::model(8);
     let image = scene(120, 90, 2);
     let expected = Detector::new(&model, &cpu()).unwrap().detect(&image).unwrap();
-    let mut detector = racing(&model, &contexts[0]);
+    let mut detector = on_trial(&model, &contexts[0]);
     assert_eq!(detector.detect(&image).unwrap(), expected);
     assert!(detector.engine.device.is_open() && detector.take_warnings().is_empty());
 

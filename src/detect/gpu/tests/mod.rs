@@ -11,7 +11,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use image::RgbImage;
 
 use super::Context;
-use crate::detect::refine::Candidate;
+use crate::detect::boxes::refine::Candidate;
 use crate::scenes::Scenes;
 use crate::{AsFrame, Backend, Detector, Model, Options, adapters};
 

@@ -11,7 +11,7 @@ use crate::detect::gpu::kernels::{Binding, Kernel, folded};
 use crate::detect::gpu::slot::{Recording, Slot};
 use crate::detect::gpu::{Context, Gpu};
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
-use crate::detect::refine::Candidate;
+use crate::detect::boxes::refine::Candidate;
 use crate::detect::{Input, stages::Stages};
 use crate::features::{Cell, Channels, window::BLANK};
 use crate::model::{MAX_CLASSES, Parts, random};
@@ -139,7 +139,7 @@ fn the_last_heads_agree_for_any_number_of_classes() {
     for context in contexts().iter() {
         for classes in [1, 10, MAX_CLASSES] {
             let (_, verified) = compare_stages(context, &random::with_classes(1, classes).0, scene(120, 90, 1));
-            let unlikely = verified.iter().filter(|candidate| candidate.hypothesis.verdict <= UNLIKELY).count();
+            let unlikely = verified.iter().filter(|candidate| candidate.hypothesis.logit <= UNLIKELY).count();
             assert!(0 < unlikely && unlikely < verified.len(), "{unlikely} of {} are unlikely", verified.len());
         }
     }

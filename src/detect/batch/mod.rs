@@ -1,10 +1,13 @@
 //! Detecting in many frames at once, with the results in order.
 
+#[cfg(feature = "gpu")]
+mod gpu_queue;
+
 use std::sync::{Mutex, MutexGuard, mpsc};
 use std::{iter, thread};
 
 #[cfg(feature = "gpu")]
-use super::gpu_queue::GpuQueue;
+use self::gpu_queue::GpuQueue;
 use super::options::cores;
 use crate::{AsFrame, Backend, Detection, Detector, Model, Options, Result};
 
@@ -80,7 +83,7 @@ impl Batch {
     }
 }
 
-pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("no worker has panicked")
 }
 

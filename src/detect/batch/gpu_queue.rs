@@ -2,11 +2,10 @@
 
 use std::sync::{Condvar, Mutex};
 
-use super::batch::lock;
-use super::device::Chooser;
-use super::race::Choice;
-use super::{Detector, FRAMES_IN_FLIGHT};
-use crate::{Detection, Frame, Result};
+use super::lock;
+use crate::detect::engine::device::SharedSelector;
+use crate::detect::engine::selector::Choice;
+use crate::{Detection, Detector, FRAMES_IN_FLIGHT, Frame, Result};
 
 #[derive(Default)]
 struct Line {
@@ -16,19 +15,19 @@ struct Line {
 }
 
 pub(super) struct GpuQueue {
-    chooser: Chooser,
+    selector: SharedSelector,
     line: Mutex<Line>,
     moved: Condvar,
 }
 
 impl GpuQueue {
     pub fn new(detector: &Detector) -> Self {
-        Self { chooser: detector.engine.device.chooser.clone(), line: Mutex::default(), moved: Condvar::new() }
+        Self { selector: detector.engine.device.selector.clone(), line: Mutex::default(), moved: Condvar::new() }
     }
 
     /// Detects on the GPU of `detector`, unless a CPU would be done with the frame before the GPU got to it.
     pub fn detect(&self, detector: &Mutex<Detector>, frame: Frame) -> Option<Result<Vec<Detection>>> {
-        let Choice::Gpu(speedup) = self.chooser.choose([frame.width(), frame.height()]) else { return None };
+        let Choice::Gpu(speedup) = self.selector.choose([frame.width(), frame.height()]) else { return None };
         let mut line = lock(&self.line);
         let place = line.joined;
         if (place - line.done) as f64 >= speedup {

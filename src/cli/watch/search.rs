@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Mutex;
 
 use houghforest::export::Record;
-use houghforest::render::{draw_box, draw_detections};
+use houghforest::render::{draw_box, draw_detections, heat_map};
 use houghforest::video::{Capture, Source, Tracker, VideoFrame};
 use houghforest::{Detection, Detector, Model, Options, Pending, Result};
 use image::{GrayImage, RgbImage};
@@ -18,7 +18,7 @@ pub struct Settings {
     pub votes: bool,
 }
 
-pub struct Analyst<'a> {
+pub struct Searcher<'a> {
     /// Locked apart from the detector, so that a key never waits for a search.
     pub settings: Mutex<Settings>,
     detector: Mutex<Detector>,
@@ -27,7 +27,7 @@ pub struct Analyst<'a> {
 
 /// A frame and what was found in it.
 #[derive(Clone)]
-pub struct Sighting<'a> {
+pub struct SearchedFrame<'a> {
     pub frame: VideoFrame,
     detections: Vec<Detection>,
     /// The track of each detection, or nothing without `--track`.
@@ -36,7 +36,7 @@ pub struct Sighting<'a> {
     classes: &'a [String],
 }
 
-impl<'a> Analyst<'a> {
+impl<'a> Searcher<'a> {
     pub fn new(model: &'a Model, options: &Options) -> Result<Self> {
         let detector = Detector::new(model, options)?;
         let settings = Settings { threshold: detector.threshold(), votes: false };
@@ -52,7 +52,7 @@ impl<'a> Analyst<'a> {
         capture: &Capture,
         mut limit: u64,
         mut tracker: Option<Tracker>,
-    ) -> impl Iterator<Item = Result<Sighting<'a>>> {
+    ) -> impl Iterator<Item = Result<SearchedFrame<'a>>> {
         let mut ahead = None;
         iter::from_fn(move || {
             limit = limit.checked_sub(1)?;
@@ -72,7 +72,7 @@ impl<'a> Analyst<'a> {
     }
 
     /// Searches one frame, as when it is paused and a setting changes.
-    pub fn search(&self, frame: VideoFrame) -> Result<Sighting<'a>> {
+    pub fn search(&self, frame: VideoFrame) -> Result<SearchedFrame<'a>> {
         self.collect(self.submit(frame), None)
     }
 
@@ -80,7 +80,7 @@ impl<'a> Analyst<'a> {
         self.detector.lock().unwrap().submit(frame)
     }
 
-    fn collect(&self, pending: Pending<VideoFrame>, tracker: Option<&mut Tracker>) -> Result<Sighting<'a>> {
+    fn collect(&self, pending: Pending<VideoFrame>, tracker: Option<&mut Tracker>) -> Result<SearchedFrame<'a>> {
         let mut detector = self.detector.lock().unwrap();
         let settings = *self.settings.lock().unwrap();
         detector.set_threshold(settings.threshold);
@@ -92,11 +92,11 @@ impl<'a> Analyst<'a> {
             let tracks = tracker.update(&detections, frame.time);
             (detections, ids) = tracks.iter().map(|track| (track.detection, track.id)).unzip();
         }
-        Ok(Sighting { frame, detections, ids, votes, classes: self.classes })
+        Ok(SearchedFrame { frame, detections, ids, votes, classes: self.classes })
     }
 }
 
-impl Sighting<'_> {
+impl SearchedFrame<'_> {
     pub fn record(&self, source: &Source) -> Record {
         let VideoFrame { image, index, time } = &self.frame;
         let mut record = Record::new(source.to_string(), *index, image.dimensions(), &self.detections, self.classes);
@@ -107,13 +107,10 @@ impl Sighting<'_> {
 
     /// The frame with its votes and boxes drawn on it.
     pub fn picture(&self) -> RgbImage {
-        let mut picture = self.frame.image.clone().into_rgb();
-        for (pixel, vote) in picture.pixels_mut().zip(self.votes.iter().flat_map(|votes| votes.iter())) {
-            // The picture is dimmed, and votes glow from red through yellow to white.
-            for (channel, start) in pixel.0.iter_mut().zip([0, 85, 170]) {
-                *channel = (*channel / 3).saturating_add(vote.saturating_sub(start).saturating_mul(3));
-            }
-        }
+        let mut picture = match &self.votes {
+            Some(votes) => heat_map(votes, &self.frame.image),
+            None => self.frame.image.clone().into_rgb(),
+        };
         if self.ids.is_empty() {
             draw_detections(&mut picture, &self.detections, self.classes);
         }

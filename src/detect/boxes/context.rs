@@ -3,7 +3,7 @@
 //! A box far smaller than the others suggest loses some of its score, and a doubtful box leans towards their size
 //! and shape. A lone box stays as it is.
 
-use super::suppress::Merged;
+use super::fusion::Fused;
 use crate::Rect;
 use crate::model::proportion::{Build, Proportion};
 use crate::model::{log_odds, sigmoid};
@@ -15,21 +15,23 @@ const PENALTY: f32 = 0.6;
 const MOST_PENALTY: f32 = 1.5;
 /// A box this many standard deviations off is simply different, and leans little.
 const UNLIKE: f32 = 3.0;
+/// A box counts towards the frame's scale by this power of its score, so that the sure ones decide.
+const SCORE_POWER: i32 = 3;
 /// A box within this many pixels of the frame's edge may be cut by it.
 const EDGE: f32 = 3.0;
 
-/// Revises scores that are not yet calibrated. The guesses for one box follow each other, the likeliest first.
-pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [Merged]) {
+/// Revises scores that are not yet calibrated. The classes of one box follow each other, the likeliest first.
+pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [Fused]) {
     if proportions.is_empty() {
         return;
     }
     let is_whole = |rect: Rect| rect.edges().iter().zip(frame.edges()).all(|(own, edge)| (own - edge).abs() > EDGE);
     let variance = |class: usize| proportions[class].spread.map(|spread| spread * spread + ERROR * ERROR);
     let (mut sums, mut weights) = ([0.0; 2], [f32::MIN_POSITIVE; 2]);
-    for found in detections.iter().map(|merged| merged.detection).filter(|found| is_whole(found.rect)) {
+    for found in detections.iter().map(|fused| fused.detection).filter(|found| is_whole(found.rect)) {
         let excess = proportions[found.class].excess(found.rect);
         for part in 0..2 {
-            let weight = found.score.powi(3) / variance(found.class)[part];
+            let weight = found.score.powi(SCORE_POWER) / variance(found.class)[part];
             sums[part] += weight * excess[part];
             weights[part] += weight;
         }
@@ -39,7 +41,7 @@ pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [M
         return;
     }
     let mut leaned = frame;
-    for Merged { detection: found, rank, .. } in detections {
+    for Fused { detection: found, rank, .. } in detections {
         let (excess, variance) = (proportions[found.class].excess(found.rect), variance(found.class));
         let off: Build = [0, 1].map(|part| excess[part] - sums[part] / weights[part]);
         if *rank == 0 {
@@ -68,12 +70,12 @@ mod tests {
     /// Square boxes of a class, side and score, in a row and clear of the edges. Class 1 is usually a third of class 0.
     fn judged(spread: f32, boxes: &[(usize, f32, f32)]) -> Vec<(f32, f32)> {
         let proportions = [60f32, 20.0].map(|side| Proportion { usual: [side.ln(), 0.0], spread: [spread; 2] });
-        let mut merged = Vec::from_iter(boxes.iter().enumerate().map(|(leader, &(class, side, score))| {
+        let mut fused = Vec::from_iter(boxes.iter().enumerate().map(|(leader, &(class, side, score))| {
             let rect = Rect::new(50.0 + 400.0 * leader as f32, 50.0, side, side);
-            Merged { detection: Detection { class, score, rect, angle: None }, rank: 0, leader }
+            Fused { detection: Detection { class, score, rect, angle: None }, rank: 0, leader }
         }));
-        apply(&proportions, Rect::new(0.0, 0.0, 2000.0, 500.0), &mut merged);
-        merged.iter().map(|merged| (merged.detection.rect.w, merged.detection.score)).collect()
+        apply(&proportions, Rect::new(0.0, 0.0, 2000.0, 500.0), &mut fused);
+        fused.iter().map(|fused| (fused.detection.rect.w, fused.detection.score)).collect()
     }
 
     fn near(a: (f32, f32), b: (f32, f32)) -> bool {

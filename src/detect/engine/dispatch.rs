@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use super::{Engine, Search, Started};
 use crate::detect::Input;
-use crate::detect::race::Choice;
-use crate::detect::refine::Candidate;
+use super::selector::Choice;
+use crate::detect::boxes::refine::Candidate;
 use crate::{Backend, Error, Frame, Result};
 
 impl Engine {
     /// Hands the frame to the GPU if it is the GPU's alone.
     pub(in crate::detect) fn start(&mut self, input: Input) -> Started {
-        if input.frame().is_some() && !matches!(self.device.chooser.choose(input.size()), Choice::Gpu(_)) {
+        if input.frame().is_some() && !matches!(self.device.selector.choose(input.size()), Choice::Gpu(_)) {
             return Started::Deferred;
         }
         Started::OnGpu(self.device.gpu().and_then(|gpu| gpu.submit(input)).map(Box::new))
@@ -19,7 +19,7 @@ impl Engine {
 
     pub(super) fn search(&mut self, input: Input, started: Started) -> Result<Search> {
         let Started::OnGpu(flight) = started else {
-            return self.search_and_race(&input.frame().expect("a texture goes to the GPU"));
+            return self.search_and_compare(&input.frame().expect("a texture goes to the GPU"));
         };
         match (flight.and_then(|flight| self.device.gpu()?.collect(*flight, input)), input) {
             (Err(Error::Gpu(cause)), Input::Frame(frame)) if self.options.backend == Backend::Auto => {
@@ -34,16 +34,16 @@ impl Engine {
     }
 
     /// Searches on the CPU, and on the GPU too if that is on trial.
-    fn search_and_race(&mut self, frame: &Frame) -> Result<Search> {
+    fn search_and_compare(&mut self, frame: &Frame) -> Result<Search> {
         let start = Instant::now();
         let mut search = self.search_on_cpu(frame)?;
         let time = start.elapsed();
-        let on_trial = self.device.chooser.choose(Input::Frame(*frame).size()) == Choice::Trial;
+        let on_trial = self.device.selector.choose(Input::Frame(*frame).size()) == Choice::Trial;
         if on_trial && let Err(error) = self.trial(frame, &mut search, time) {
             let Error::Gpu(cause) = error else { return Err(error) };
             self.leave_gpu(&cause);
         }
-        self.device.chooser.with_race(|race| race.record_cpu(time));
+        self.device.selector.with(|selector| selector.record_cpu(time));
         Ok(search)
     }
 
@@ -64,7 +64,7 @@ impl Engine {
             let advice = "please report this with the output of `houghforest devices --check`";
             return Err(Error::Gpu(format!("{} finds other boxes than the CPU does; {advice}", on_gpu.adapter)));
         }
-        self.device.chooser.with_race(|race| race.record_trial(input.size(), cpu_time, gpu_time));
+        self.device.selector.with(|selector| selector.record_trial(input.size(), cpu_time, gpu_time));
         Ok(())
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::cpu::Layer;
-use super::hypothesis::{BLOCK, KERNEL_RADIUS};
-use super::plan::Tile;
+use crate::detect::cpu::Layer;
+use crate::detect::hypothesis::{BLOCK, KERNEL_RADIUS};
+use crate::detect::plan::Tile;
 use super::refine::Candidate;
 use crate::Rect;
 use crate::features::{Area, Level};

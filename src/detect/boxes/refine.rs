@@ -1,13 +1,13 @@
 //! Past the seam: the sums of the last two heads fit and name a verified box. Both back ends end here.
 
-use super::hypothesis::{Hypothesis, UNLIKELY};
+use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::Rect;
 use crate::features::Level;
 use crate::model::Parts;
 use crate::model::head::{ONE, limit_moves};
 
 /// The most classes that one box is reported under.
-pub(crate) const GUESSES: usize = 4;
+pub(crate) const TOP_CLASSES: usize = 4;
 
 /// The naming head's share in a box's log odds. The rest is the verifier's.
 const SECOND_OPINION: f32 = 0.4;
@@ -22,7 +22,7 @@ pub(crate) struct Candidate {
     pub rect: Rect,
     pub log_odds: f32,
     /// The likeliest outputs of the naming head, and their probabilities.
-    pub guesses: [(u8, f32); GUESSES],
+    pub top_classes: [(u8, f32); TOP_CLASSES],
 }
 
 impl Candidate {
@@ -34,9 +34,9 @@ impl Candidate {
         let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
-            hypothesis.verdict as f32 / ONE as f32
+            hypothesis.logit as f32 / ONE as f32
         };
-        let likely = hypothesis.verdict > UNLIKELY;
+        let likely = hypothesis.logit > UNLIKELY;
         let moves = limit_moves(moves);
         let mut edges = rect.edges();
         for (index, edge) in edges.iter_mut().enumerate() {
@@ -46,17 +46,17 @@ impl Candidate {
         let class = model.spec.planes[plane].class;
         let only = |name: usize| std::array::from_fn(|rank| (name as u8, f32::from(rank == 0)));
         let has_name_head = !heads.name.trees.is_empty();
-        let guesses = if !has_name_head && (class.is_some() || angles > 1) {
+        let top_classes = if !has_name_head && (class.is_some() || angles > 1) {
             only(usize::from(class.unwrap_or(0)) * angles + plane % angles)
         } else if heads.name.outputs == 1 && !likely {
             only(0)
         } else {
-            let (guesses, own) = name(&logits[..heads.name.outputs]);
+            let (top_classes, own) = name(&logits[..heads.name.outputs]);
             log_odds += if has_name_head { SECOND_OPINION * (own - log_odds) } else { 0.0 };
-            guesses
+            top_classes
         };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
-        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, guesses }
+        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, top_classes }
     }
 
     /// Sorts the best first, in an order that does not depend on the back end.
@@ -69,16 +69,16 @@ impl Candidate {
 
 /// The likeliest outputs, and the log odds of any against the background.
 #[inline(always)]
-fn name(sums: &[i32]) -> ([(u8, f32); GUESSES], f32) {
+fn name(sums: &[i32]) -> ([(u8, f32); TOP_CLASSES], f32) {
     let top = sums.iter().copied().fold(i32::MIN, i32::max);
-    let (mut guesses, mut total) = ([(0, 0.0); GUESSES], 0.0);
+    let (mut top_classes, mut total) = ([(0, 0.0); TOP_CLASSES], 0.0);
     for (class, &sum) in sums.iter().enumerate() {
         let odds = ((sum - top) as f32 / ONE as f32).exp();
         total += odds;
-        if let Some(rank) = guesses.iter().position(|&(_, other)| odds > other) {
-            guesses[rank..].rotate_right(1);
-            guesses[rank] = (class as u8, odds);
+        if let Some(rank) = top_classes.iter().position(|&(_, other)| odds > other) {
+            top_classes[rank..].rotate_right(1);
+            top_classes[rank] = (class as u8, odds);
         }
     }
-    (guesses.map(|(class, odds)| (class, odds / total)), top as f32 / ONE as f32 + total.ln())
+    (top_classes.map(|(class, odds)| (class, odds / total)), top as f32 / ONE as f32 + total.ln())
 }

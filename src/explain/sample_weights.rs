@@ -1,4 +1,4 @@
-//! Measurements of a forest at work, for comparing methods.
+//! A picture of the weights that the second paper's training gives an object's patches.
 
 use std::collections::HashMap;
 
@@ -8,45 +8,7 @@ use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
 use crate::features::Area;
 use crate::model::Parts;
-use crate::{Detector, Error, Model, Options, Rect, Result};
-
-/// How much work an image takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Census {
-    /// Cells of channels, over all levels.
-    pub cells: usize,
-    /// Patches that enter the forest.
-    pub patches: usize,
-    /// Votes cast. On a GPU, each is an atomic addition.
-    pub votes: usize,
-    /// Places and sizes at which an object could be reported: the windows of a sliding detector.
-    pub windows: usize,
-    /// Hough peaks. The verifier sees each once.
-    pub peaks: usize,
-    /// Peaks that pass it.
-    pub verified: usize,
-}
-
-/// Counts the work of detecting in `image`.
-pub fn census(model: &Model, options: &Options, image: &RgbImage) -> Result<Census> {
-    let mut detector = Detector::new(model, options)?;
-    detector.detect(image)?;
-    let mut census = Census { verified: detector.engine.last.candidates.len(), ..Census::default() };
-    detector.engine.on_cpu(image.dimensions().into(), |model, cpu, plan| {
-        cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
-            cpu.peaks(model, tiles);
-            for (tile, layer) in tiles.iter().zip(&cpu.layers) {
-                census.cells += tile.cells.len();
-                census.patches += tile.patches.len();
-                census.votes += layer.hits.iter().flatten().map(|hit| usize::from(hit.leaf.votes)).sum::<usize>();
-                census.windows += tile.own_hough().len();
-                census.peaks += layer.peaks.len();
-            }
-        })
-    })?;
-    Ok(census)
-}
+use crate::{Error, Model, Rect, Result};
 
 /// The weight that training gave patches like those of the object at `rect`, a pixel for each. The heaviest is white.
 ///

@@ -10,7 +10,7 @@ const TRIALS: usize = 5;
 
 /// Where a frame should run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Choice {
+pub(in crate::detect) enum Choice {
     Cpu,
     /// On both, to compare their times and results.
     Trial,
@@ -19,7 +19,7 @@ pub(super) enum Choice {
 }
 
 #[derive(Default)]
-pub(super) struct Race {
+pub(in crate::detect) struct Selector {
     cpu_spent: Duration,
     /// For each size class, the CPU's time over the GPU's in each trial, the least first.
     speedups: BTreeMap<u32, Vec<f64>>,
@@ -30,7 +30,7 @@ fn size_class([width, height]: [u32; 2]) -> u32 {
     (u64::from(width) * u64::from(height)).max(1).ilog2()
 }
 
-impl Race {
+impl Selector {
     pub fn choose(&self, size: [u32; 2]) -> Choice {
         if self.cpu_spent < WORTH_A_GPU {
             return Choice::Cpu;
@@ -62,14 +62,14 @@ mod tests {
     const ICON: [u32; 2] = [16, 16];
 
     /// Offers frames that each take so many microseconds on the CPU and on the GPU, and lists the choices.
-    fn choices(race: &mut Race, frames: usize, size: [u32; 2], times: [u64; 2]) -> Vec<Choice> {
+    fn choices(selector: &mut Selector, frames: usize, size: [u32; 2], times: [u64; 2]) -> Vec<Choice> {
         let [cpu, gpu] = times.map(Duration::from_micros);
         let mut choices = Vec::new();
         for _ in 0..frames {
-            let choice = race.choose(size);
+            let choice = selector.choose(size);
             match choice {
-                Choice::Cpu => race.record_cpu(cpu),
-                Choice::Trial => race.record_trial(size, cpu, gpu),
+                Choice::Cpu => selector.record_cpu(cpu),
+                Choice::Trial => selector.record_trial(size, cpu, gpu),
                 Choice::Gpu(_) => {}
             }
             choices.push(choice);
@@ -79,28 +79,28 @@ mod tests {
 
     #[test]
     fn a_short_job_never_waits_for_a_gpu() {
-        assert_eq!(choices(&mut Race::default(), 200, VGA, [4000, 1000]), [Choice::Cpu; 200]);
+        assert_eq!(choices(&mut Selector::default(), 200, VGA, [4000, 1000]), [Choice::Cpu; 200]);
     }
 
     #[test]
     fn a_fast_gpu_takes_over_despite_a_slow_first_frame() {
-        let race = &mut Race::default();
-        assert_eq!(choices(race, 101, VGA, [10_000, 500_000])[99..], [Choice::Cpu, Choice::Trial]);
-        assert_eq!(choices(race, 5, VGA, [10_000, 2000])[3..], [Choice::Trial, Choice::Gpu(5.0)]);
+        let selector = &mut Selector::default();
+        assert_eq!(choices(selector, 101, VGA, [10_000, 500_000])[99..], [Choice::Cpu, Choice::Trial]);
+        assert_eq!(choices(selector, 5, VGA, [10_000, 2000])[3..], [Choice::Trial, Choice::Gpu(5.0)]);
     }
 
     #[test]
     fn a_weak_gpu_is_tried_and_dropped() {
-        let choices = choices(&mut Race::default(), 200, VGA, [10_000, 30_000]);
+        let choices = choices(&mut Selector::default(), 200, VGA, [10_000, 30_000]);
         assert_eq!(choices, [&[Choice::Cpu; 100][..], &[Choice::Trial; 5], &[Choice::Cpu; 95]].concat());
     }
 
     #[test]
     fn tiny_frames_stay_on_the_cpu_and_do_not_cost_large_ones_the_gpu() {
-        let race = &mut Race::default();
-        race.record_cpu(WORTH_A_GPU);
-        assert_eq!(choices(race, 6, ICON, [1, 200])[5], Choice::Cpu);
-        assert_eq!(choices(race, 6, VGA, [8000, 500])[5], Choice::Gpu(16.0));
-        assert_eq!(race.choose(ICON), Choice::Cpu);
+        let selector = &mut Selector::default();
+        selector.record_cpu(WORTH_A_GPU);
+        assert_eq!(choices(selector, 6, ICON, [1, 200])[5], Choice::Cpu);
+        assert_eq!(choices(selector, 6, VGA, [8000, 500])[5], Choice::Gpu(16.0));
+        assert_eq!(selector.choose(ICON), Choice::Cpu);
     }
 }

@@ -7,9 +7,10 @@ use image::RgbImage;
 use super::{Proposal, is_detailed};
 use crate::detect::cpu::mean_shift;
 use crate::detect::hypothesis::Hypothesis;
-use crate::detect::refine::Candidate;
-use crate::detect::support::{self, Support};
+use crate::detect::boxes::refine::Candidate;
+use crate::detect::boxes::support::{self, Support};
 use crate::features::Level;
+use crate::model::Parts;
 use crate::parallel::vectorised;
 use crate::{Detection, Detector, Rect, Result};
 
@@ -17,22 +18,22 @@ use crate::{Detection, Detector, Rect, Result};
 pub(super) type Peak = (Proposal, Support);
 
 /// The Hough peaks of an image.
-pub(super) struct Survey {
+pub(super) struct Peaks {
     /// The peak that each detection began as.
     pub leaders: Vec<Peak>,
     /// The peaks that failed the verifier, the strongest first.
     pub rejected: Vec<Proposal>,
-    pub peaks: usize,
+    pub count: usize,
     /// The least and greatest size that was searched, as a box's longer side.
     pub searched: [f32; 2],
 }
 
-impl Survey {
+impl Peaks {
     /// `detector` has just given `found` for `image`.
-    pub fn new(detector: &mut Detector, image: &RgbImage, found: &[(Detection, Candidate)]) -> Result<Self> {
+    pub fn new(detector: &mut Detector, model: &Parts, image: &RgbImage, found: &[(Detection, Candidate)]) -> Result<Self> {
         let identity = |level: Level, peak: &Hypothesis| (level.0, peak.peak, peak.plane);
         let began_as = |candidate: &Candidate| identity(candidate.level, &candidate.hypothesis);
-        let verified: HashSet<_> = detector.engine.last.candidates.iter().map(began_as).collect();
+        let verified: HashSet<_> = detector.candidates().iter().map(began_as).collect();
         let mut leads = HashMap::<_, Vec<usize>>::new();
         found
             .iter()
@@ -42,7 +43,7 @@ impl Survey {
         let size = [image.width(), image.height()];
         let (mut peaks, mut supports) = (Vec::new(), vec![Support::default(); found.len()]);
         let leaders: Vec<_> = found.iter().map(|&(_, leader)| leader).collect();
-        let levels = detector.engine.on_cpu(size, |model, cpu, plan| {
+        let levels = detector.on_cpu(size, |model, cpu, plan| {
             cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
                 cpu.peaks(model, tiles);
                 for (tile, layer) in tiles.iter().zip(&cpu.layers) {
@@ -56,7 +57,6 @@ impl Survey {
             });
             plan.levels.clone()
         })?;
-        let model = &detector.engine.model.0;
 
         peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
         let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
@@ -68,6 +68,6 @@ impl Survey {
         }
         let side = |level: &Level| f32::from(model.spec.unit) * model.elongation * level.shrink();
         let searched = [levels.start(), levels.end()].map(side);
-        Ok(Self { leaders: proposals.into_iter().zip(supports).collect(), rejected, peaks: peaks.len(), searched })
+        Ok(Self { leaders: proposals.into_iter().zip(supports).collect(), rejected, count: peaks.len(), searched })
     }
 }

@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use super::gpu::{Context, Gpu};
-use super::race::{Choice, Race};
-use super::{Backend, Options};
-use crate::{Error, Model, Result};
+use crate::detect::gpu::{Context, Gpu};
+use super::selector::{Choice, Selector};
+use crate::{Backend, Error, Model, Options, Result};
 
 enum State {
     /// `auto` has not asked for a GPU yet.
@@ -19,28 +18,28 @@ enum State {
 
 /// Says where a detector would run a frame. Clones follow the same detector, even while it is busy.
 #[derive(Clone)]
-pub(super) struct Chooser {
+pub(in crate::detect) struct SharedSelector {
     backend: Backend,
-    race: Arc<Mutex<Race>>,
+    selector: Arc<Mutex<Selector>>,
 }
 
-impl Chooser {
+impl SharedSelector {
     pub fn choose(&self, size: [u32; 2]) -> Choice {
         match self.backend {
             Backend::Cpu => Choice::Cpu,
             Backend::Gpu => Choice::Gpu(f64::INFINITY),
-            Backend::Auto => self.with_race(|race| race.choose(size)),
+            Backend::Auto => self.with(|selector| selector.choose(size)),
         }
     }
 
-    pub fn with_race<T>(&self, work: impl FnOnce(&mut Race) -> T) -> T {
-        work(&mut self.race.lock().expect("nothing panics while it holds the race"))
+    pub fn with<T>(&self, work: impl FnOnce(&mut Selector) -> T) -> T {
+        work(&mut self.selector.lock().expect("nothing panics while it holds the selector"))
     }
 }
 
-pub(super) struct Device {
+pub(in crate::detect) struct Device {
     state: State,
-    pub chooser: Chooser,
+    pub selector: SharedSelector,
 }
 
 fn context(options: &Options) -> Result<Context> {
@@ -58,7 +57,7 @@ impl Device {
             Backend::Auto if !chosen => State::Idle,
             Backend::Auto | Backend::Gpu => State::Open(Gpu::new(context(options)?, model, options)?.into()),
         };
-        Ok(Self { state, chooser: Chooser { backend: options.backend, race: Arc::default() } })
+        Ok(Self { state, selector: SharedSelector { backend: options.backend, selector: Arc::default() } })
     }
 
     /// Starts to open a GPU, or takes one that has opened meanwhile.
@@ -92,7 +91,7 @@ impl Device {
 
     pub fn give_up(&mut self) {
         self.state = State::Gone;
-        self.chooser.with_race(std::mem::take);
+        self.selector.with(std::mem::take);
     }
 }
 

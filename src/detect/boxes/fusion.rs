@@ -1,0 +1,141 @@
+//! Non-maximum suppression, by weighted box fusion: the candidates of one object become one detection.
+
+use super::refine::{Candidate, TOP_CLASSES};
+use crate::model::{Parts, sigmoid};
+use crate::{Detection, Rect};
+
+/// A candidate whose IoU with a better one is above this is averaged into it.
+pub(crate) const FUSION_IOU: f32 = 0.65;
+/// One with a lower IoU, but above this, may be a neighbour. It stays, and loses some of its score, as in soft NMS.
+const PENALTY_IOU: f32 = 0.3;
+/// The log odds that it loses for each unit of IoU above that: about 2.3 at the point of fusion.
+const PENALTY: f32 = 6.7;
+/// A fused candidate adds to the leader's odds in proportion to this power of its own, so weak ones add little.
+const SHARPNESS: f32 = 1.2;
+/// The least weight of a candidate in a mean, which keeps a group of hopeless ones from dividing by zero.
+const LEAST_WEIGHT: f32 = 1e-6;
+/// A second choice less likely than this is noise, and is dropped.
+const LEAST_SHARE: f32 = 0.02;
+
+/// A box under one of its classes. Its score is not yet calibrated when it leaves [`Fusion`].
+pub(crate) struct Fused {
+    pub detection: Detection,
+    /// How many classes are likelier for this box.
+    pub rank: usize,
+    /// The index of its best candidate.
+    pub leader: usize,
+}
+
+/// Weighted sums over the candidates of one object.
+#[derive(Default)]
+struct Group {
+    weight: f32,
+    edges: [f32; 4],
+    /// Their odds together, as a multiple of the leader's.
+    odds_ratio: f32,
+    classes: Vec<f32>,
+    angles: Vec<f32>,
+}
+
+impl Group {
+    fn clear(&mut self) {
+        self.weight = 0.0;
+        self.edges = [0.0; 4];
+        self.odds_ratio = 0.0;
+        self.classes.fill(0.0);
+        self.angles.fill(0.0);
+    }
+
+    fn add(&mut self, member: &Candidate, leader: &Candidate) {
+        let weight = sigmoid(member.log_odds).max(LEAST_WEIGHT);
+        self.weight += weight;
+        self.odds_ratio += ((member.log_odds - leader.log_odds) * SHARPNESS).exp();
+        for (sum, edge) in self.edges.iter_mut().zip(member.rect.edges()) {
+            *sum += weight * edge;
+        }
+        let angles = self.angles.len();
+        for (output, probability) in member.top_classes {
+            self.classes[usize::from(output) / angles] += weight * probability;
+            self.angles[usize::from(output) % angles] += weight * probability;
+        }
+    }
+}
+
+/// The place of the first of the greatest.
+fn argmax(shares: &[f32]) -> usize {
+    (0..shares.len()).rev().max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0)
+}
+
+pub(super) struct Fusion<'a> {
+    model: &'a Parts,
+    frame: Rect,
+    /// The best first.
+    candidates: &'a [Candidate],
+    /// Each candidate's centre and index, from left to right.
+    by_x: Vec<(f32, u32)>,
+    is_fused: Vec<bool>,
+    /// The log odds that each candidate loses for overlapping a better detection.
+    penalties: Vec<f32>,
+}
+
+impl<'a> Fusion<'a> {
+    /// It sorts `candidates`.
+    pub fn new(model: &'a Parts, frame: Rect, candidates: &'a mut [Candidate]) -> Self {
+        Candidate::sort(candidates);
+        let mut by_x = Vec::from_iter(candidates.iter().map(|candidate| candidate.rect.centre()[0]).zip(0..));
+        by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let count = candidates.len();
+        Self { model, frame, candidates, by_x, is_fused: vec![false; count], penalties: vec![0.0; count] }
+    }
+
+    /// The classes of one box follow each other, the likeliest first.
+    pub fn run(mut self) -> Vec<Fused> {
+        let classes = vec![0.0; self.model.classes.len()];
+        let mut group = Group { classes, angles: vec![0.0; self.model.spec.angles()], ..Group::default() };
+        let mut fused = Vec::new();
+        for leader in 0..self.candidates.len() {
+            if !self.is_fused[leader] {
+                self.gather(leader, &mut group);
+                self.report(leader, &mut group, &mut fused);
+            }
+        }
+        fused
+    }
+
+    /// Fills `group` with a leader's duplicates, and penalises its other neighbours.
+    fn gather(&mut self, leader: usize, group: &mut Group) {
+        let leader = &self.candidates[leader];
+        let [x, _] = leader.rect.centre();
+        let first = self.by_x.partition_point(|&(centre, _)| centre < x - leader.rect.w);
+        group.clear();
+        for &(_, index) in self.by_x[first..].iter().take_while(|&&(centre, _)| centre <= x + leader.rect.w) {
+            let index = index as usize;
+            let member = &self.candidates[index];
+            let iou = if self.is_fused[index] { 0.0 } else { leader.rect.iou(&member.rect) };
+            if iou > FUSION_IOU {
+                self.is_fused[index] = true;
+                group.add(member, leader);
+            } else {
+                self.penalties[index] = self.penalties[index].max(PENALTY * (iou - PENALTY_IOU));
+            }
+        }
+    }
+
+    /// Adds a group's mean box to `fused`, under each of its likeliest classes.
+    fn report(&self, leader: usize, group: &mut Group, fused: &mut Vec<Fused>) {
+        let rect = Rect::from_edges(group.edges.map(|sum| sum / group.weight)).intersection(&self.frame);
+        if group.weight == 0.0 || rect.area() <= 0.0 {
+            return;
+        }
+        let objectness = sigmoid(self.candidates[leader].log_odds - self.penalties[leader] + group.odds_ratio.ln());
+        let angle = self.model.spec.planes[argmax(&group.angles)].angle.map(f32::from);
+        for rank in 0..TOP_CLASSES.min(group.classes.len()) {
+            let class = argmax(&group.classes);
+            let share = std::mem::take(&mut group.classes[class]) / group.weight;
+            if rank > 0 && share < LEAST_SHARE {
+                break;
+            }
+            fused.push(Fused { detection: Detection { class, score: objectness * share, rect, angle }, rank, leader });
+        }
+    }
+}

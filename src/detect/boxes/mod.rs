@@ -1,0 +1,30 @@
+//! Past the seam: from verified hypotheses to calibrated detections, on the CPU for both back ends.
+//!
+//! [`refine`] makes each hypothesis a candidate, [`fusion`] merges the candidates of one object, [`context`] compares
+//! the boxes of a frame, and their scores are then calibrated. The papers' variants add [`select`] before fusion,
+//! which needs each candidate's [`support`] and [`mask`].
+
+mod context;
+pub(crate) mod fusion;
+pub(crate) mod mask;
+pub(crate) mod refine;
+pub(super) mod select;
+pub(crate) mod support;
+
+use std::cmp::Reverse;
+
+use self::fusion::{Fused, Fusion};
+use self::refine::Candidate;
+use crate::Rect;
+use crate::model::{Parts, log_odds};
+
+/// A frame's detections, best first. It reorders `candidates`.
+pub(crate) fn detections(model: &Parts, frame: Rect, candidates: &mut [Candidate]) -> Vec<Fused> {
+    let mut fused = Fusion::new(model, frame, candidates).run();
+    context::apply(&model.proportions, frame, &mut fused);
+    for Fused { detection, .. } in &mut fused {
+        detection.score = model.calibration.probability(log_odds(detection.score));
+    }
+    fused.sort_unstable_by_key(|one| (Reverse(one.detection.score.to_bits()), one.leader, one.rank));
+    fused
+}
