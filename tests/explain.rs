@@ -30,11 +30,7 @@ fn findings_are_the_detections_with_each_step_that_led_to_them() {
         steps.iter().all(|rect| rect.iou(&FACE) > 0.45) && steps[0] != steps[1] && steps[1] != steps[2],
         "{steps:?}"
     );
-    assert!(
-        face.proposal.rank <= 5 && face.proposal.hough_score > 2.0 && face.logit.is_some(),
-        "{:?}",
-        face.proposal
-    );
+    assert!(face.proposal.rank <= 5 && face.proposal.hough_score > 2.0 && face.logit.is_some(), "{:?}", face.proposal);
 }
 
 #[test]

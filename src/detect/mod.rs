@@ -24,14 +24,14 @@ use std::time::Duration;
 use image::GrayImage;
 
 pub use self::batch::{Batch, Detect};
+use self::boxes::refine::Candidate;
+use self::cpu::Cpu;
 use self::engine::{Engine, Search, Started};
 pub use self::options::{Backend, Options};
 pub use self::pending::Pending;
-use self::boxes::refine::Candidate;
-use self::cpu::Cpu;
 use self::plan::Plan;
-use crate::model::Parts;
 pub use self::stages::GpuWork;
+use crate::model::Parts;
 use crate::{AsFrame, Detection, Error, Frame, Model, Rect, Result};
 
 /// Where a frame's pixels are.
@@ -137,7 +137,11 @@ impl Detector {
     }
 
     /// Gives `work` the model, the CPU back end, and its plan for a frame of this size.
-    pub(crate) fn on_cpu<T: Send>(&mut self, size: [u32; 2], work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send) -> Result<T> {
+    pub(crate) fn on_cpu<T: Send>(
+        &mut self,
+        size: [u32; 2],
+        work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send,
+    ) -> Result<T> {
         self.engine.on_cpu(size, work)
     }
 

@@ -6,9 +6,9 @@ use image::{RgbImage, imageops};
 
 use super::{Finding, is_detailed};
 use crate::dataset::{Label, LabelledImage};
+use crate::detect::boxes::support::{self, Support, Target};
 use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
-use crate::detect::boxes::support::{self, Support, Target};
 use crate::eval::{Batch, Detect};
 use crate::images::bounds;
 use crate::model::Parts;

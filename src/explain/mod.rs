@@ -1,21 +1,21 @@
 //! Why a detector found what it found: the patches behind each box, its mask, and the training examples it resembles.
 
-mod workload;
 mod examples;
 mod origin;
 mod page;
+mod peaks;
 mod pictures;
 mod sample_weights;
-mod peaks;
+mod workload;
 
 use std::path::Path;
 
 use image::RgbImage;
 
-pub use self::workload::{Workload, workload};
-pub use self::sample_weights::sample_weights;
 pub use self::examples::Example;
 use self::peaks::{Peak, Peaks};
+pub use self::sample_weights::sample_weights;
+pub use self::workload::{Workload, workload};
 use crate::dataset::Dataset;
 use crate::dataset::export::{Coco, Outline, Record};
 pub use crate::detect::boxes::mask::Mask;

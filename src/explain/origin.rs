@@ -1,8 +1,8 @@
 //! Which of a detection's merged candidates to explain it by.
 
 use crate::Detection;
-use crate::detect::boxes::refine::Candidate;
 use crate::detect::boxes::fusion::FUSION_IOU;
+use crate::detect::boxes::refine::Candidate;
 
 /// Replaces each leader with the duplicate of it that had the most votes.
 ///

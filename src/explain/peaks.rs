@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use image::RgbImage;
 
 use super::{Proposal, is_detailed};
-use crate::detect::cpu::mean_shift;
-use crate::detect::hypothesis::Hypothesis;
 use crate::detect::boxes::refine::Candidate;
 use crate::detect::boxes::support::{self, Support};
+use crate::detect::cpu::mean_shift;
+use crate::detect::hypothesis::Hypothesis;
 use crate::features::Level;
 use crate::model::Parts;
 use crate::parallel::vectorised;
@@ -30,7 +30,12 @@ pub(super) struct Peaks {
 
 impl Peaks {
     /// `detector` has just given `found` for `image`.
-    pub fn new(detector: &mut Detector, model: &Parts, image: &RgbImage, found: &[(Detection, Candidate)]) -> Result<Self> {
+    pub fn new(
+        detector: &mut Detector,
+        model: &Parts,
+        image: &RgbImage,
+        found: &[(Detection, Candidate)],
+    ) -> Result<Self> {
         let identity = |level: Level, peak: &Hypothesis| (level.0, peak.peak, peak.plane);
         let began_as = |candidate: &Candidate| identity(candidate.level, &candidate.hypothesis);
         let verified: HashSet<_> = detector.candidates().iter().map(began_as).collect();

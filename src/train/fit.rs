@@ -121,7 +121,7 @@ impl Fit<'_> {
         let heads = &mut self.model.heads;
         let is_first = heads.verify.trees.is_empty();
         let bias = if is_first { log_odds(sum(Truth::label) / (sum(|_| 1.0) + 1.0)).clamp(-4.0, 4.0) } else { 0.0 };
-        let mut verdicts = Vec::from_iter(truths.iter().map(|truth| truth.logit + bias));
+        let mut verdicts = Vec::from_iter(truths.iter().map(|truth| truth.verdict + bias));
         let (mut rows, mut curvatures) = (self.examples.rows(0.0), Vec::new());
         for _ in 0..blocks {
             let rng = &mut self.seed.of("verifier").nth(heads.keep_above.len()).rng();

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use houghforest::explain::{workload, sample_weights};
+use houghforest::explain::{sample_weights, workload};
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Detection, Model, Options, Rect, Settings, images};
 use image::{GrayImage, imageops};

@@ -93,14 +93,13 @@ fn list(argument: &Path, save: Option<&Path>) -> Vec<Result<Source>> {
 /// A path a line. Later ones are unknown, so each is named by its whole path from the working folder.
 fn from_stdin(save: Option<&Path>) -> Stream<'_, Source> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
-    let mut input = BufReader::new(DecodeReaderBytes::new(io::stdin()));
-    if input.fill_buf().is_ok_and(is_binary) {
+    if io::stdin().lock().fill_buf().is_ok_and(is_binary) {
         let cause = "`-` takes a path on each line, and this is not text; give an image or a video by its name, \
             or pipe raw frames to `houghforest watch -`";
         return Box::new(iter::once(Err(Error::file("standard input", cause))));
     }
     let mut broken = false;
-    let lines = input.lines().take_while(move |line| {
+    let lines = BufReader::new(DecodeReaderBytes::new(io::stdin())).lines().take_while(move |line| {
         // A line that is not UTF-8 is one bad source; any other error would only repeat.
         !std::mem::replace(&mut broken, line.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::InvalidData))
     });
@@ -119,7 +118,8 @@ fn is_binary(start: &[u8]) -> bool {
     let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let is_pnm = matches!(first_line, [b'P', b'1'..=b'7'] | [b'P', b'1'..=b'7', b' ', b'0'..=b'9', .., b'5']);
     let has_control = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-    has_control || is_pnm || start.starts_with(b"YUV4MPEG2 ")
+    let is_utf_16 = start.starts_with(b"\xFF\xFE") || start.starts_with(b"\xFE\xFF");
+    (has_control && !is_utf_16) || is_pnm || start.starts_with(b"YUV4MPEG2 ")
 }
 
 /// The path from `folder` down to `path`, or its absolute path if it lies elsewhere.

@@ -16,7 +16,7 @@ use houghforest::{Error, PixelFormat, Result, files};
 
 use super::options::{DetectArgs, pixel_formats};
 use super::{note, print, warn};
-use search::{Searcher, SearchedFrame};
+use search::{SearchedFrame, Searcher};
 use window::Viewer;
 
 /// The longest that keys and warnings wait for a frame.

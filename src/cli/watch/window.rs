@@ -12,7 +12,7 @@ use houghforest::{Error, Result};
 use image::{ImageFormat, RgbImage};
 use minifb::{InputCallback, Key, ScaleMode, Window, WindowOptions};
 
-use super::search::{Searcher, SearchedFrame};
+use super::search::{SearchedFrame, Searcher};
 use crate::cli::{note, warn};
 
 pub const KEYS: &str = "Space pause, S snapshot, Up/Down threshold, V votes, Q quit";

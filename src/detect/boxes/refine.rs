@@ -1,7 +1,7 @@
 //! Past the seam: the sums of the last two heads fit and name a verified box. Both back ends end here.
 
-use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::Rect;
+use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::features::Level;
 use crate::model::Parts;
 use crate::model::head::{ONE, limit_moves};

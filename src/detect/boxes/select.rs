@@ -77,7 +77,7 @@ fn select(claims: &[Claim], selection: Selection) -> Vec<(usize, f32)> {
 }
 
 /// Applies the model's selection and kind of box. `supports` has an entry for each candidate.
-pub(super) fn apply(model: &Parts, candidates: &mut Vec<Candidate>, supports: &[Support]) {
+pub(in crate::detect) fn apply(model: &Parts, candidates: &mut Vec<Candidate>, supports: &[Support]) {
     let claims = Vec::from_iter(candidates.iter().zip(supports).map(|(candidate, support)| Claim {
         support,
         mask: Mask::new(support),

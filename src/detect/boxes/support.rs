@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::refine::Candidate;
+use crate::Rect;
 use crate::detect::cpu::Layer;
 use crate::detect::hypothesis::{BLOCK, KERNEL_RADIUS};
 use crate::detect::plan::Tile;
-use super::refine::Candidate;
-use crate::Rect;
 use crate::features::{Area, Level};
 use crate::model::Parts;
 

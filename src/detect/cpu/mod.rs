@@ -8,9 +8,9 @@ pub(crate) mod vote;
 
 use fearless_simd::Simd;
 
+use super::boxes::refine::Candidate;
 use super::hypothesis::Hypothesis;
 use super::plan::{Plan, Tile};
-use super::boxes::refine::Candidate;
 use super::stages::Stages;
 use crate::Frame;
 use crate::features::pyramid::Pyramid;

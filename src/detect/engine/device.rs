@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use crate::detect::gpu::{Context, Gpu};
 use super::selector::{Choice, Selector};
+use crate::detect::gpu::{Context, Gpu};
 use crate::{Backend, Error, Model, Options, Result};
 
 enum State {

@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
+use super::selector::Choice;
 use super::{Engine, Search, Started};
 use crate::detect::Input;
-use super::selector::Choice;
 use crate::detect::boxes::refine::Candidate;
 use crate::{Backend, Error, Frame, Result};
 

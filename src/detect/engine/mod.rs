@@ -7,17 +7,17 @@ mod dispatch;
 #[cfg(feature = "gpu")]
 pub(super) mod selector;
 
-use super::cpu::Cpu;
 #[cfg(feature = "gpu")]
 use self::device::Device;
+use super::boxes::refine::Candidate;
+use super::boxes::select;
+use super::boxes::support::{self, Support};
+use super::cpu::Cpu;
 #[cfg(feature = "gpu")]
 use super::gpu::Flight;
 use super::plan::{Plan, Planner, Tile};
-use super::boxes::refine::Candidate;
 use super::stages::{GpuWork, Stages};
-use super::boxes::support::{self, Support};
 use super::{Backend, Input, Options};
-use super::boxes::select;
 use crate::model::Parts;
 use crate::parallel::Threads;
 use crate::{Error, Frame, Model, Result};

@@ -9,9 +9,9 @@ use super::kernels::{Binding, Kernel, folded};
 use super::slot::{Recording, Slot, Submission};
 use crate::Result;
 use crate::detect::Input;
+use crate::detect::boxes::refine::Candidate;
 use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::Plan;
-use crate::detect::boxes::refine::Candidate;
 use crate::detect::stages::{Stages, WAIT};
 use crate::features::{Cell, Channels};
 

@@ -4,8 +4,10 @@
 
 use image::{DynamicImage, ImageBuffer, Pixel, Rgb, Rgba};
 
-/// Statistics come from every so many pixels each way. An object large enough to find covers a square of them.
-const SAMPLING_STEP: usize = 4;
+/// Pixels from one corner of a square to the next. An object large enough to find covers one, and a defect does not.
+const SQUARE: usize = 4;
+/// An image with more pixels than this is sampled only at the corners of squares, which is plenty.
+const SMALL_IMAGE: usize = 64 * 64;
 /// The share of samples at each end that lies outside the bulk. It is more than a dead column or any map of hot pixels.
 const TAIL: f64 = 0.01;
 /// The grey levels that noise is stretched to at most, as a standard deviation: about that of an ordinary photo.
@@ -24,6 +26,13 @@ pub(super) struct Samples<F> {
     /// Whether they are stored as whole numbers.
     pub integers: bool,
     pub at: F,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    x: usize,
+    y: usize,
+    channel: usize,
 }
 
 /// Linear over the bulk of an image's values. What lies beyond is squeezed in on either side.
@@ -94,35 +103,60 @@ fn extremes(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
 }
 
 impl<F: Fn(usize, usize, usize) -> f64> Samples<F> {
-    /// Chooses how to show the image.
-    pub fn tone_curve(&self) -> ToneCurve {
+    /// The samples of a square, `step` pixels apart. One that would cross the image's edge is moved inside.
+    fn square(&self, Place { x, y, channel }: Place, step: usize) -> impl Iterator<Item = f64> {
+        let span = move |start: usize, side: usize| {
+            let start = start.min(side.saturating_sub(SQUARE + 1));
+            (start..side.min(start + SQUARE + 1)).step_by(step)
+        };
+        span(y, self.size[1]).flat_map(move |y| span(x, self.size[0]).map(move |x| (self.at)(x, y, channel)))
+    }
+
+    fn places(&self) -> impl Iterator<Item = Place> + use<F> {
         let [width, height] = self.size;
-        let mut values = Vec::new();
-        let mut curvatures = Vec::new();
-        // The darkest and the brightest that a whole square of samples is, which no single pixel can move.
-        let [mut darkest, mut brightest] = [f64::INFINITY, f64::NEG_INFINITY];
-        for y in (0..height).step_by(SAMPLING_STEP) {
-            for x in (0..width).step_by(SAMPLING_STEP) {
-                for channel in 0..self.channels {
-                    let near = |right: usize, down: usize| {
-                        (self.at)((x + right).min(width - 1), (y + down).min(height - 1), channel)
-                    };
-                    let square =
-                        [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[x, y]| near(x * SAMPLING_STEP, y * SAMPLING_STEP));
-                    let is_inside = x + SAMPLING_STEP < width && y + SAMPLING_STEP < height;
-                    if is_inside && square.iter().all(|value| value.is_finite()) {
-                        let [least, most] = extremes(square);
-                        darkest = darkest.min(most);
-                        brightest = brightest.max(least);
-                    }
-                    values.push(square[0]);
-                    // Two pixels apart, since a camera's own filtering makes neighbours share their noise.
-                    let curvature = (square[0] - 2.0 * near(2, 0) + square[1]).abs();
-                    curvatures.push((square[0], curvature));
-                }
+        let channels = self.channels;
+        let step = if width * height > SMALL_IMAGE { SQUARE } else { 1 };
+        let row = move |y| {
+            (0..width).step_by(step).flat_map(move |x| (0..channels).map(move |channel| Place { x, y, channel }))
+        };
+        (0..height).step_by(step).flat_map(row)
+    }
+
+    /// The values of the darkest and of the brightest region, which no single pixel or column can move.
+    fn reach(&self) -> Option<[f64; 2]> {
+        let mut darkest = (f64::INFINITY, None);
+        let mut brightest = (f64::NEG_INFINITY, None);
+        for place in self.places().filter(|&place| self.square(place, SQUARE).all(f64::is_finite)) {
+            let [least, most] = extremes(self.square(place, SQUARE));
+            if most < darkest.0 {
+                darkest = (most, Some(place));
+            }
+            if least > brightest.0 {
+                brightest = (least, Some(place));
             }
         }
+        let within = |place, share| {
+            quantile(&mut Vec::from_iter(self.square(place, 1).filter(|value| value.is_finite())), share)
+        };
+        Some([within(darkest.1?, 0.25)?, within(brightest.1?, 0.75)?])
+    }
 
+    /// The standard deviation of the noise in the flatter parts, among the values that `is_typical` takes.
+    fn noise(&self, is_typical: impl Fn(f64) -> bool) -> f64 {
+        let mut differences = Vec::new();
+        for Place { x, y, channel } in self.places().filter(|place| place.x + SQUARE < self.size[0]) {
+            // Two pixels apart, since a camera's own filtering makes neighbours share their noise.
+            let three = [0, 2, 4].map(|right| (self.at)(x + right, y, channel));
+            if three.into_iter().all(&is_typical) {
+                differences.push((three[0] - 2.0 * three[1] + three[2]).abs());
+            }
+        }
+        quantile(&mut differences, 0.25).unwrap_or(0.0) / QUARTILE_OF_NOISE
+    }
+
+    /// Chooses how to show the image.
+    pub fn tone_curve(&self) -> ToneCurve {
+        let mut values = Vec::from_iter(self.places().map(|Place { x, y, channel }| (self.at)(x, y, channel)));
         // The very least and greatest values are often padding or saturation, and say nothing of the rest.
         let [least, most] = extremes(values.iter().copied());
         let is_typical = |value: f64| least < value && value < most;
@@ -132,11 +166,10 @@ impl<F: Fn(usize, usize, usize) -> f64> Samples<F> {
         if low > high {
             return ToneCurve::new([0.0; 4]);
         }
+        let [darkest, brightest] = self.reach().unwrap_or([low, high]);
         let black = darkest.min(low);
         let white = brightest.max(high);
-        curvatures.retain(|&(value, curvature)| is_typical(value) && curvature.is_finite());
-        let mut curvatures = Vec::from_iter(curvatures.into_iter().map(|(_, curvature)| curvature));
-        let noise = quantile(&mut curvatures, 0.25).unwrap_or(0.0) / QUARTILE_OF_NOISE;
+        let noise = self.noise(is_typical);
         let least_span = (256.0 * noise / NOISE_LEVELS).max(if self.integers { LEAST_INTEGER_SPAN } else { 0.0 });
 
         // An image that fills the scale of its bits, or floats from 0 to 1, is shown as any viewer would show it.

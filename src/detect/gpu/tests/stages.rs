@@ -4,6 +4,7 @@ use image::{Rgb, RgbImage};
 use rand::{RngExt, SeedableRng};
 
 use super::{contexts, scene};
+use crate::detect::boxes::refine::Candidate;
 use crate::detect::cpu::{Cpu, mean_shift, regress};
 use crate::detect::gpu::flight::PEAK_COUNT;
 use crate::detect::gpu::job::PAGE_SIDE;
@@ -11,7 +12,6 @@ use crate::detect::gpu::kernels::{Binding, Kernel, folded};
 use crate::detect::gpu::slot::{Recording, Slot};
 use crate::detect::gpu::{Context, Gpu};
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
-use crate::detect::boxes::refine::Candidate;
 use crate::detect::{Input, stages::Stages};
 use crate::features::{Cell, Channels, window::BLANK};
 use crate::model::{MAX_CLASSES, Parts, random};
