@@ -16,7 +16,8 @@ const MIN_SIZE: f32 = 100.0;
 
 /// The median of each figure that `run` gives, over half a second and at least five runs.
 fn medians(mut run: impl FnMut() -> Vec<Duration>) -> Vec<f64> {
-    let (mut runs, start) = (Vec::new(), Instant::now());
+    let mut runs = Vec::new();
+    let start = Instant::now();
     while runs.len() < 5 || start.elapsed() < Duration::from_millis(500) {
         runs.push(run());
     }
@@ -30,7 +31,8 @@ fn medians(mut run: impl FnMut() -> Vec<Duration>) -> Vec<f64> {
 
 /// Milliseconds for one core to copy so many bytes.
 fn copy_time(bytes: usize) -> f64 {
-    let (from, mut to) = (vec![1u8; bytes], vec![0u8; bytes]);
+    let from = vec![1u8; bytes];
+    let mut to = vec![0u8; bytes];
     medians(|| {
         let start = Instant::now();
         black_box(&mut to).copy_from_slice(black_box(&from));
@@ -84,7 +86,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         // The frame; then 16 bytes a cell, written once and read once; then one byte a cell of Hough space.
         // Levels start at half the frame's size, a cell has four of their pixels, and all are 3.41 times the first.
-        let (pixels, cells) = ((w * h) as usize, (f64::from(w * h) / 16.0 * 3.41) as usize);
+        let pixels = (w * h) as usize;
+        let cells = (f64::from(w * h) / 16.0 * 3.41) as usize;
         let limits = [3 * pixels, 16 * cells, 16 * cells, cells].map(copy_time);
         row(&format!("{w}x{h} copying each stage's bytes"), [limits.iter().sum()].into_iter().chain(limits));
     }

@@ -4,7 +4,8 @@ use houghforest::scenes::Scenes;
 use houghforest::{Detector, Options, Settings, render};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (scenes, folder) = (Scenes::default(), tempfile::tempdir()?);
+    let scenes = Scenes::default();
+    let folder = tempfile::tempdir()?;
     let dataset = scenes.write(folder.path(), 0..40)?;
 
     // Shapes are easy, so a fraction of the usual effort will do.

@@ -21,7 +21,7 @@ fn term(peak: Hypothesis, at: vec3<i32>, lane: u32) -> vec4<u32> {
     let there = vec2<i32>(vec2<u32>(at.xy) * pitches.x / pitches.y);
     let cell = (there >> vec2(4u)) - KERNEL_RADIUS + unfold(lane % KERNEL_CELLS, KERNEL_SIDE);
     let offset = vec3(16 * cell + 8 - there, 16 * (i32(lane / KERNEL_CELLS) - 1) - at.z);
-    let kernel = u32(max(1600 - dot(offset * offset, vec3(1, 1, 2)), 0)) >> 4u;
+    let kernel = u32(max(BANDWIDTH_SQUARED - dot(offset * offset, vec3(1, 1, 2)), 0)) >> 4u;
     // Votes are scaled to the peak's and capped at 12 bits, so that no sum can overflow.
     let damping = max(firstLeadingBit(peak.votes), 11u) - 11u;
     let weight = kernel * min(votes_at(near, peak.plane, cell) >> damping, 4095u);
@@ -58,8 +58,7 @@ fn mean_shift(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
     }
     if lane == 0u {
         let shape = model[SHAPES + peak.plane];
-        // A level is about 44/256 larger than the one before.
-        let half = (vec2(low_half(shape), high_half(shape)) * (1024 + 11 * at.z)) >> vec2(7u);
+        let half = (vec2(low_half(shape), high_half(shape)) * (1024 + GROWTH * at.z)) >> vec2(7u);
         peaks.list[number].edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), job.tiles[peak.tile].extent);
     }
 }

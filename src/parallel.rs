@@ -16,7 +16,9 @@ impl Threads {
         if self == Self::Pool && items.len() > size {
             items.par_chunks_mut(size).with_max_len(1).enumerate().for_each(|(index, chunk)| work(index, chunk));
         } else {
-            items.chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk));
+            for (index, chunk) in items.chunks_mut(size).enumerate() {
+                work(index, chunk);
+            }
         }
     }
 

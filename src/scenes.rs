@@ -65,7 +65,8 @@ impl Scenes {
     pub fn draw(&self, seed: u64) -> (RgbImage, Vec<Label>) {
         let rng = &mut Pcg64Mcg::seed_from_u64(seed);
         let [width, height] = self.size.map(|side| side as f32);
-        let (ground, waves): ([f32; 3], [f32; 2]) = (rng.random(), rng.random());
+        let ground: [f32; 3] = rng.random();
+        let waves: [f32; 2] = rng.random();
         let mut image = RgbImage::from_fn(self.size[0], self.size[1], |x, y| {
             let shade = 14.0 * (x as f32 * waves[0] * 0.08).sin() * (y as f32 * waves[1] * 0.08).cos()
                 + rng.random_range(-6.0..6.0);
@@ -73,12 +74,14 @@ impl Scenes {
         });
         // Thin strokes are clutter.
         for _ in 0..(width * height / 12_000.0) as usize {
-            let (long, thin) = (rng.random_range(4.0..self.sizes[1].max(5.0)), rng.random_range(1.0..2.5));
+            let long = rng.random_range(4.0..self.sizes[1].max(5.0));
+            let thin = rng.random_range(1.0..2.5);
             let (w, h) = if rng.random() { (long, thin) } else { (thin, long) };
             let rect = Rect::new(width * rng.random::<f32>(), height * rng.random::<f32>(), w, h);
             paint(&mut image, Shape::Bar, rect, rng.random::<[u8; 3]>().map(|part| 60 + part / 2));
         }
-        let (wanted, mut labels) = (rng.random_range(self.count[0]..=self.count[1]), Vec::<Label>::new());
+        let wanted = rng.random_range(self.count[0]..=self.count[1]);
+        let mut labels = Vec::<Label>::new();
         for _ in 0..20 * wanted {
             let class = rng.random_range(0..self.shapes.len());
             let size = self.sizes[0] * (self.sizes[1] / self.sizes[0]).powf(rng.random());
@@ -86,8 +89,10 @@ impl Scenes {
             let (w, h) = (size * stretch, size / stretch);
             let mut rect = Rect::new((width - w) * rng.random::<f32>(), (height - h) * rng.random::<f32>(), w, h);
             if let Some(last) = labels.last().filter(|_| rng.random_bool(0.3)) {
-                let ((sin, cos), [x, y]) = (rng.random_range(0.0..std::f32::consts::TAU).sin_cos(), last.rect.centre());
-                (rect.x, rect.y) = (x + (cos * (last.rect.w + w) - w) / 2.0, y + (sin * (last.rect.h + h) - h) / 2.0);
+                let (sin, cos) = rng.random_range(0.0..std::f32::consts::TAU).sin_cos();
+                let [x, y] = last.rect.centre();
+                rect.x = x + (cos * (last.rect.w + w) - w) / 2.0;
+                rect.y = y + (sin * (last.rect.h + h) - h) / 2.0;
             }
             let inside = rect.x >= 0.0 && rect.y >= 0.0 && rect.x + w <= width && rect.y + h <= height;
             let clear =
@@ -109,7 +114,8 @@ impl Scenes {
             dataset.classes.push(Class { id: id.into(), name: format!("{shape:?}").to_lowercase() });
         }
         for seed in seeds {
-            let ((image, labels), path) = (self.draw(seed), folder.join(format!("scene-{seed}.bmp")));
+            let (image, labels) = self.draw(seed);
+            let path = folder.join(format!("scene-{seed}.bmp"));
             image.save(&path).map_err(|cause| Error::file(&path, cause))?;
             dataset.images.push(LabelledImage {
                 id: seed.into(),
@@ -125,10 +131,12 @@ impl Scenes {
 }
 
 fn paint(image: &mut RgbImage, shape: Shape, rect: Rect, colour: [u8; 3]) {
-    let ([left, top, right, bottom], centre) = (rect.edges().map(|edge| edge.round() as u32), rect.centre());
+    let [left, top, right, bottom] = rect.edges().map(|edge| edge.round() as u32);
+    let centre = rect.centre();
     for y in top..bottom.min(image.height()) {
         for x in left..right.min(image.width()) {
-            let (u, v) = ((x as f32 + 0.5 - centre[0]) * 2.0 / rect.w, (y as f32 + 0.5 - centre[1]) * 2.0 / rect.h);
+            let u = (x as f32 + 0.5 - centre[0]) * 2.0 / rect.w;
+            let v = (y as f32 + 0.5 - centre[1]) * 2.0 / rect.h;
             let stripe = shape == Shape::Bar && ((x + y) as f32 * 5.0 / rect.size()) as u32 & 1 == 0;
             if shape.covers(u, v) {
                 image.put_pixel(x, y, Rgb(colour.map(|part| if stripe { part / 3 } else { part })));

@@ -108,8 +108,9 @@ fn bad_options_and_frames_are_refused() {
         Options { min_size: Some(90.0), max_size: Some(50.0), ..default() },
         Options { classes: vec!["cat".into()], ..default() },
     ];
-    bad.iter()
-        .for_each(|options| assert!(matches!(Detector::new(&model, options), Err(Error::Invalid(_))), "{options:?}"));
+    for options in bad.iter() {
+        assert!(matches!(Detector::new(&model, options), Err(Error::Invalid(_))), "{options:?}");
+    }
     let unknown = Options { backend: Backend::Gpu, adapter: Some("no such card".into()), ..default() };
     assert!(matches!(Detector::new(&model, &unknown), Err(Error::Gpu(_))));
     assert!(Frame::new(&[0; 11], 2, 2, PixelFormat::Rgb).is_err());
@@ -141,7 +142,8 @@ proptest! {
     fn overlap_is_what_counting_pixels_gives(a in rects(), b in rects()) {
         let holds = |rect: Rect, x: i32, y: i32| (rect.x..rect.x + rect.w).contains(&(x as f32)) && (rect.y..rect.y + rect.h).contains(&(y as f32));
         let count = |keep: fn(bool, bool) -> bool| (-50..130).flat_map(|y| (-50..130).filter(move |&x| keep(holds(a, x, y), holds(b, x, y)))).count() as f32;
-        let (both, either) = (count(|a, b| a && b), count(|a, b| a || b));
+        let both = count(|a, b| a && b);
+let either = count(|a, b| a || b);
         prop_assert_eq!(a.intersection(&b).area(), both);
         prop_assert_eq!((a.iou(&b), b.iou(&a)), (both / either.max(1.0), both / either.max(1.0)));
         prop_assert_eq!(Rect::from_edges(a.edges()), a);

@@ -20,7 +20,8 @@ fn explained<'a>(image: &'a RgbImage, options: &Options, training: Option<&'a Da
 
 #[test]
 fn findings_are_the_detections_with_each_step_that_led_to_them() {
-    let (photo, options) = (photo(), Options::default());
+    let photo = photo();
+    let options = Options::default();
     let Explanation { findings, .. } = explained(&photo, &options, None);
     let detections = Detector::new(&Model::open("face").unwrap(), &options).unwrap().detect(&photo).unwrap();
     assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.detection)), detections);
@@ -85,7 +86,8 @@ fn the_nearest_example_is_the_same_face_and_only_its_class_counts() {
     let pose = |rect, value: &str| Attribute { rect, name: "pose".into(), value: value.into() };
     data.images[1].attributes = elsewhere.iter().map(|label| pose(label.rect, "back")).collect();
     data.images[1].attributes.push(pose(FACE_IN_FILE, "<front>"));
-    let (photo, options) = (photo(), Options::default());
+    let photo = photo();
+    let options = Options::default();
     let explanation = explained(&photo, &options, Some(&data));
     assert!(explanation.page("").unwrap().contains("Its pose is likely &lt;front&gt;"));
     let Explanation { findings, warnings, .. } = explanation;
@@ -102,7 +104,8 @@ fn a_crowd_gets_every_mask_but_a_bounded_page() {
     imageops::tile(&mut crowd, &head);
     let options = Options { min_size: Some(50.0), max_size: Some(85.0), ..Options::default() };
     let explanation = explained(&crowd, &options, None);
-    let (count, page) = (explanation.findings.len(), explanation.page("crowd").unwrap());
+    let count = explanation.findings.len();
+    let page = explanation.page("crowd").unwrap();
     assert!(count >= 28 && page.len() < 4 << 20, "{count} findings in {} bytes", page.len());
     assert_eq!(page.matches("Backprojection box").count(), 24);
     assert!(page.contains(&format!("<h2>{count}. face")) && !page.contains("<h2>13. "));

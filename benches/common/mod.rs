@@ -29,7 +29,8 @@ pub fn uiuc(results: &[ImageResult]) -> [f32; 2] {
         let mut open: Vec<_> = image.labels.iter().map(|label| label.rect).collect();
         for found in &image.detections {
             let off = |car: &Rect| {
-                let ([x, y], [car_x, car_y]) = (found.rect.centre(), car.centre());
+                let [x, y] = found.rect.centre();
+                let [car_x, car_y] = car.centre();
                 [(x - car_x) / 0.25, (y - car_y) / 0.1, (found.rect.w - car.w) / 0.25]
                     .map(|part| (part / car.w).powi(2))
                     .iter()
@@ -43,7 +44,8 @@ pub fn uiuc(results: &[ImageResult]) -> [f32; 2] {
         }
     }
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (cars, mut hits) = (results.iter().map(|image| image.labels.len()).sum::<usize>() as f32, 0.0);
+    let cars = results.iter().map(|image| image.labels.len()).sum::<usize>() as f32;
+    let mut hits = 0.0;
     let mut best = [0f32; 2];
     for (index, (_, hit)) in judged.into_iter().enumerate() {
         hits += f32::from(hit);

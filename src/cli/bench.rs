@@ -49,7 +49,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let picture = Picture::encode(&image, args.pixel_format, Default::default());
     let timing = bench::time(&model, &options, picture.as_frame(), DURATION)?;
-    timing.warnings.iter().for_each(warn);
+    for warning in timing.warnings.iter() {
+        warn(warning);
+    }
     if args.json { print_json(&timing) } else { print(text(&timing)) }.map(|()| ExitCode::SUCCESS)
 }
 

@@ -49,11 +49,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     files::check_result(&masks, &inputs, &[&Explanation::masks_opening(&args.image, &masks)])?;
 
     let explanation = explain(&model, &options, &image, training.as_ref())?;
-    explanation.warnings.iter().for_each(warn);
+    for warning in explanation.warnings.iter() {
+        warn(warning);
+    }
     let model_name = args.detect.model.file_name().unwrap_or_default();
     let html = explanation.page(&format!("{} on {}", model_name.display(), name.display()))?;
     files::write_atomic(&page, html.as_bytes())?;
     files::write_atomic(&masks, explanation.coco_masks(&args.image, &masks).as_bytes())?;
-    [page, masks].iter().try_for_each(|path| print(printable(&path.to_string_lossy())))?;
+    for path in [page, masks].iter() {
+        print(printable(&path.to_string_lossy()))?;
+    }
     Ok(ExitCode::SUCCESS)
 }

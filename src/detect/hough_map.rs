@@ -14,7 +14,8 @@ const GRAIN: usize = 2;
 /// Shades each pixel by the most votes over it at any level and plane.
 pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> GrayImage {
     let [width, height] = plan.size.map(|side| (side as usize).div_ceil(GRAIN));
-    let (mut most, mut smooth) = (vec![0; width * height], Vec::new());
+    let mut most = vec![0; width * height];
+    let mut smooth = Vec::new();
     cpu.revisit(model, frame, plan, |cpu, tiles| {
         for (tile, layer) in tiles.iter().zip(&cpu.layers) {
             let own = tile.own_hough();
@@ -27,7 +28,9 @@ pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> 
                 for [x, y] in own.points() {
                     let votes = smooth[tile.hough.grown(1).index(x, y)];
                     for row in span(y, height).filter(|_| votes > 0) {
-                        most[row * width..][span(x, width)].iter_mut().for_each(|most| *most = votes.max(*most));
+                        for most in most[row * width..][span(x, width)].iter_mut() {
+                            *most = votes.max(*most);
+                        }
                     }
                 }
             }

@@ -8,11 +8,16 @@ use crate::model::head::{self, Heads, ONE};
 
 /// Hough cells along the side of a block.
 pub(crate) const BLOCK: i32 = 8;
-/// The most peaks that a block gives in one plane.
+/// The most peaks that a block gives in one plane. A block is about an object wide, so a crowd loses none.
 pub(crate) const PEAKS_A_BLOCK: usize = 4;
 /// Hough cells on each side that mean shift reads.
 pub(crate) const KERNEL_RADIUS: i32 = 2;
+/// Steps of mean shift. A peak starts within a cell of its mode, so few are needed.
 pub(crate) const SHIFT_STEPS: u32 = 3;
+/// The square of the radius of its Epanechnikov kernel: 2.5 Hough cells, in 1/16 of one. It fills the cells read.
+pub(crate) const BANDWIDTH_SQUARED: i32 = 40 * 40;
+/// A box grows by so many 1/1024 for each 1/16 of a level, since a level is about 44/256 larger than the one before.
+pub(crate) const GROWTH: i32 = 11;
 /// The farthest that mean shift moves a peak along an axis, in 1/16 of a Hough cell.
 pub(crate) const TRAVEL: i32 = 32;
 /// The least width and height of a box, in 1/16 of a level pixel.

@@ -159,7 +159,8 @@ impl Detector {
     ) -> Result<Vec<T>> {
         self.engine.finish(input, started)?;
         let Engine { model, options, last: Search { candidates, stages, .. }, .. } = &mut self.engine;
-        let ([width, height], model) = (input.size(), &*model.0);
+        let [width, height] = input.size();
+        let model = &*model.0;
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
         let fused = stages.time("suppress", || boxes::detections(model, frame, candidates));

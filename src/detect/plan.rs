@@ -139,7 +139,8 @@ impl Cutter<'_> {
     }
 
     fn tile(&self, region: Area, level: Level, has_peaks: bool) -> Tile {
-        let (radius, stride) = (i32::from(self.model.spec.radius), i32::from(self.model.spec.stride));
+        let radius = i32::from(self.model.spec.radius);
+        let stride = i32::from(self.model.spec.stride);
         // The region in units of so many level pixels. Both edges round up, so neighbouring regions share none.
         let in_units = |pixels: i64| {
             let convert = |edge: i32| (edge as u64 * 256).div_ceil((level.pitch() * pixels) as u64) as i32;

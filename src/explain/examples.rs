@@ -43,7 +43,8 @@ pub(super) fn find<'a>(
         return Err(Error::Invalid(format!("the training data has none of the model's classes: {classes}")));
     }
     let count = findings.len();
-    let (mut queries, mut nearest) = (Vec::new(), Vec::new());
+    let mut queries = Vec::new();
+    let mut nearest = Vec::new();
     for (_, finding) in findings.iter_mut().enumerate().filter(|&(index, _)| is_detailed(index, count)) {
         let class = data.classes.iter().position(|class| class.name == model.classes()[finding.detection.class]);
         queries.push((class, &finding.support));
@@ -56,7 +57,8 @@ pub(super) fn find<'a>(
     let mut dense = Parts::clone(&model.0);
     dense.spec.stride = 1;
     let compare = |(image, labels): (&'a LabelledImage, Vec<Label>), _: Detect| {
-        let (pixels, mut cpu) = (images::load(&image.path)?, Cpu::default());
+        let pixels = images::load(&image.path)?;
+        let mut cpu = Cpu::default();
         let compare = |&Label { class, rect, .. }: &Label| {
             let support = support_of(&dense, &mut cpu, &pixels, rect);
             let similarity =
@@ -86,7 +88,9 @@ pub(super) fn find<'a>(
 fn sample(data: &Dataset, wanted: impl Fn(usize) -> bool, most: usize) -> (Vec<(&LabelledImage, Vec<Label>)>, usize) {
     let usable = |label: &&Label| !label.ignore && wanted(label.class);
     let mut totals = vec![0; data.classes.len()];
-    data.images.iter().flat_map(|image| &image.labels).filter(usable).for_each(|label| totals[label.class] += 1);
+    for label in data.images.iter().flat_map(|image| &image.labels).filter(usable) {
+        totals[label.class] += 1;
+    }
     let quota = most / totals.iter().filter(|&&total| total > 0).count().max(1);
     let mut seen = vec![0; totals.len()];
     let mut is_taken = |label: &&Label| {
@@ -108,7 +112,8 @@ fn support_of(model: &Parts, cpu: &mut Cpu, image: &RgbImage, rect: Rect) -> Sup
     let crop = imageops::crop_imm(image, left, top, right - left, bottom - top).to_image();
     let size = [crop.width(), crop.height()];
     let plan = Plan::new(model, size, rect.size()..=rect.size(), usize::MAX);
-    let ([x, y], mut found) = (rect.centre(), None);
+    let [x, y] = rect.centre();
+    let mut found = None;
     cpu.revisit(model, &(&crop).into(), &plan, |cpu, tiles| {
         let centre = [x - left as f32, y - top as f32].map(|place| (place / tiles[0].level.shrink()).round() as i32);
         let target = Target { centre, plane: None, list_votes: true };

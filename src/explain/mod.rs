@@ -130,11 +130,13 @@ pub fn explain<'a>(
 
     detector.set_threshold(0.0);
     let faint = detector.detect(image)?.into_iter().filter(|found| found.score < threshold);
-    let (faint, rejected) = (apart(faint, |one| one.rect, &findings), apart(rejected, |one| one.rect, &findings));
+    let faint = apart(faint, |one| one.rect, &findings);
+    let rejected = apart(rejected, |one| one.rect, &findings);
     let mut warnings = detector.take_warnings();
     let compared =
         training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
-    let (model, options) = (model.clone(), options.clone());
+    let model = model.clone();
+    let options = options.clone();
     Ok(Explanation { findings, faint, rejected, warnings, model, options, image, peaks, verified, searched, compared })
 }
 
@@ -164,7 +166,8 @@ impl Explanation<'_> {
     ///
     /// It names the image, which is at `image_path`, by the way there from `output`, where the JSON is to be written.
     pub fn coco_masks(&self, image_path: &Path, output: &Path) -> String {
-        let (size, classes) = (self.image.dimensions(), self.model.classes());
+        let size = self.image.dimensions();
+        let classes = self.model.classes();
         let detections: Vec<_> = self.findings.iter().map(|finding| finding.detection).collect();
         let (name, description) = describe(image_path, output);
         let mut coco = Coco::new(classes);

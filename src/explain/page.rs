@@ -40,7 +40,8 @@ impl Explanation<'_> {
     }
 
     fn overview(&self) -> Result<String> {
-        let ((mut picture, zoom), count) = (fit(self.image, OVERVIEW), self.findings.len());
+        let (mut picture, zoom) = fit(self.image, OVERVIEW);
+        let count = self.findings.len();
         for (index, Finding { detection: Detection { class, rect, .. }, .. }) in self.findings.iter().enumerate().rev()
         {
             let number = if is_detailed(index, count) { (index + 1).to_string() } else { String::new() };
@@ -68,7 +69,8 @@ impl Explanation<'_> {
         let bands = (most / least).log2().round().clamp(0.0, BANDS);
         let edge = |band: u8| least * (most / least).powf(f32::from(band) / bands);
         let band = |band: u8| {
-            let (from, to) = (edge(band), edge(band + 1));
+            let from = edge(band);
+            let to = edge(band + 1);
             let map = fit(&self.hough_map(Some(from), Some(to))?, BAND_MAP).0;
             figure(&map, &[&format!("Boxes of {from:.0}–{to:.0} px")])
         };
@@ -79,7 +81,9 @@ impl Explanation<'_> {
 
     fn finding(&self, index: usize, finding: &Finding, votes: &RgbImage) -> Result<String> {
         let Finding { detection, proposal, regressed, .. } = finding;
-        let (view, image, mask) = (View::around(detection.rect), self.image, finding.mask());
+        let view = View::around(detection.rect);
+        let image = self.image;
+        let mask = finding.mask();
         let steps = [(proposal.rect, ORANGE), (*regressed, BLUE), (detection.rect, GREEN)];
         let strongest: f32 = finding.patches().take((MOSAIC * MOSAIC) as usize).map(|patch| patch.share).sum();
         let patches = format!("{} patches; a dot's area is its weight", finding.patches().len());

@@ -40,13 +40,13 @@ impl Peaks {
         let began_as = |candidate: &Candidate| identity(candidate.level, &candidate.hypothesis);
         let verified: HashSet<_> = detector.candidates().iter().map(began_as).collect();
         let mut leads = HashMap::<_, Vec<usize>>::new();
-        found
-            .iter()
-            .enumerate()
-            .for_each(|(index, (_, leader))| leads.entry(began_as(leader)).or_default().push(index));
+        for (index, (_, leader)) in found.iter().enumerate() {
+            leads.entry(began_as(leader)).or_default().push(index);
+        }
 
         let size = [image.width(), image.height()];
-        let (mut peaks, mut supports) = (Vec::new(), vec![Support::default(); found.len()]);
+        let mut peaks = Vec::new();
+        let mut supports = vec![Support::default(); found.len()];
         let leaders: Vec<_> = found.iter().map(|&(_, leader)| leader).collect();
         let levels = detector.on_cpu(size, |model, cpu, plan| {
             cpu.revisit(model, &image.into(), plan, |cpu, tiles| {
@@ -65,10 +65,13 @@ impl Peaks {
 
         peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
         let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
-        let (mut proposals, mut rejected) = (vec![unseen; found.len()], Vec::new());
+        let mut proposals = vec![unseen; found.len()];
+        let mut rejected = Vec::new();
         for (&(votes, identity, rect), rank) in peaks.iter().zip(1..) {
             let proposal = Proposal { rect, hough_score: votes as f32 / model.forest.floor as f32, rank };
-            leads.get(&identity).into_iter().flatten().for_each(|&index| proposals[index] = proposal);
+            for &index in leads.get(&identity).into_iter().flatten() {
+                proposals[index] = proposal;
+            }
             rejected.extend((!verified.contains(&identity)).then_some(proposal));
         }
         let side = |level: &Level| f32::from(model.spec.unit) * model.elongation * level.shrink();

@@ -19,7 +19,9 @@ pub(super) const MOSAIC: u32 = 3;
 /// A thumbnail of `image` with boxes in these colours.
 pub(super) fn boxed(view: View, image: &RgbImage, boxes: &[(Rect, usize)]) -> RgbImage {
     let mut picture = view.of(image);
-    boxes.iter().for_each(|&(rect, colour)| draw_box(&mut picture, view.place(rect), colour, ""));
+    for &(rect, colour) in boxes.iter() {
+        draw_box(&mut picture, view.place(rect), colour, "");
+    }
     picture
 }
 
@@ -29,7 +31,8 @@ pub(super) fn dots(view: View, image: &RgbImage, finding: &Finding) -> RgbImage 
     imageops::colorops::brighten_in_place(&mut picture, -50);
     let strongest = finding.patches().next().map_or(1.0, |patch| patch.share);
     for patch in finding.patches() {
-        let ([x, y], radius) = (view.place(patch.rect).centre(), (5.5 * (patch.share / strongest).sqrt()).max(0.8));
+        let [x, y] = view.place(patch.rect).centre();
+        let radius = (5.5 * (patch.share / strongest).sqrt()).max(0.8);
         let span = |middle: f32| (middle - radius) as u32..((middle + radius).ceil() as u32).min(THUMBNAIL);
         for (column, row) in span(x).flat_map(|column| span(y).map(move |row| (column, row))) {
             if (column as f32 + 0.5 - x).hypot(row as f32 + 0.5 - y) <= radius {
@@ -42,7 +45,8 @@ pub(super) fn dots(view: View, image: &RgbImage, finding: &Finding) -> RgbImage 
 
 /// The strongest patches, row by row.
 pub(super) fn mosaic(image: &RgbImage, finding: &Finding) -> RgbImage {
-    let (mut picture, pitch) = (RgbImage::from_pixel(THUMBNAIL, THUMBNAIL, [255; 3].into()), (THUMBNAIL + 2) / MOSAIC);
+    let mut picture = RgbImage::from_pixel(THUMBNAIL, THUMBNAIL, [255; 3].into());
+    let pitch = (THUMBNAIL + 2) / MOSAIC;
     for (patch, place) in finding.patches().zip(0..MOSAIC * MOSAIC) {
         let tile = View::new(patch.rect.centre(), patch.rect.w, pitch - 2).of(image);
         imageops::replace(&mut picture, &tile, (place % MOSAIC * pitch).into(), (place / MOSAIC * pitch).into());

@@ -20,7 +20,8 @@ pub fn sample_weights(model: &Model, image: &RgbImage, rect: Rect) -> Result<Gra
     let weights: HashMap<_, _> =
         voting.map(|(leaf, tally)| (leaf.first_vote, tally.objects / tally.patches.max(1) as f32)).collect();
     let mut dense = Parts::clone(&model.0);
-    (dense.spec.stride, dense.forest.exit_below) = (1, i32::MIN);
+    dense.spec.stride = 1;
+    dense.forest.exit_below = i32::MIN;
     let plan = Plan::new(&dense, image.dimensions().into(), rect.size()..=rect.size(), usize::MAX);
     let cell = 2.0 * plan.levels.start().shrink();
     let [left, top, right, bottom] = rect.edges().map(|edge| (edge / cell).round() as i32);

@@ -11,6 +11,7 @@ use crate::parallel::{Threads, vectorised};
 pub(crate) const HALO: i32 = 2;
 /// Columns of cells in a block, halo included.
 pub(super) const BLOCK: usize = 128;
+/// Rows of cells that one task makes. Each task repeats the halo, which is a tenth of this.
 const ROWS_A_TASK: usize = 40;
 
 /// What the cells hold.
@@ -35,8 +36,10 @@ impl Channels {
 
 /// Fills `grid` with the cells of `area` at `level`.
 pub(crate) fn compute(pyramid: &Pyramid, set: Channels, level: Level, area: Area, grid: &mut Grid, threads: Threads) {
-    (grid.area, grid.banks) = (area, set.banks());
-    let (banks, pitch) = (grid.banks, grid.pitch());
+    grid.area = area;
+    grid.banks = set.banks();
+    let banks = grid.banks;
+    let pitch = grid.pitch();
     grid.cells.resize(area.len() * banks, [0; CHANNELS]);
     let inside = Area::sized(level.cells(pyramid.size));
     let height = (area.h as usize).div_ceil((area.h as usize / ROWS_A_TASK).max(1));
@@ -62,7 +65,9 @@ pub(crate) fn compute(pyramid: &Pyramid, set: Channels, level: Level, area: Area
             }
         }
         if set == Channels::Dominant {
-            cells.iter_mut().for_each(standard::mark_dominant);
+            for cell in cells {
+                standard::mark_dominant(cell);
+            }
         }
     });
 }
@@ -70,7 +75,8 @@ pub(crate) fn compute(pyramid: &Pyramid, set: Channels, level: Level, area: Area
 /// For the columns of `cells`: a sampler of their pixels' luma with one more on each side, and one of their colour.
 #[inline(always)]
 pub(super) fn samplers(pyramid: &Pyramid, level: Level, cells: Area) -> (Resampler<'_>, Resampler<'_>) {
-    let (octaves, columns) = (&pyramid.octaves[level.octave()..], cells.w as usize);
+    let octaves = &pyramid.octaves[level.octave()..];
+    let columns = cells.w as usize;
     (
         Resampler::new(&octaves[0], level.step(), 2 * cells.x - 1, 2 * columns + 2),
         Resampler::new(&octaves[1], level.step(), cells.x, columns),

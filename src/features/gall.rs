@@ -29,7 +29,8 @@ pub(crate) static CUBE_ROOT: LazyLock<Vec<i32>> = LazyLock::new(|| {
 /// L from 0 to 255, then a and b around 128.
 #[inline(always)]
 fn lab([y, u, v]: [i32; 3]) -> [i32; 3] {
-    let (r, b) = (y + 2 * v - 256, y + 2 * u - 256);
+    let r = y + 2 * v - 256;
+    let b = y + 2 * u - 256;
     let g = (437 * y - 131 * r - 50 * b) >> 8;
     let [r, g, b] = [r, g, b].map(|byte| LINEAR[byte.clamp(0, 255) as usize]);
     let root = |[of_r, of_g, of_b]: [i32; 3]| CUBE_ROOT[((of_r * r + of_g * g + of_b * b) >> 12) as usize];
@@ -45,8 +46,11 @@ fn features(colour: [i32; 3], p: [[i32; 4]; 4]) -> [u16; CHANNELS] {
     sums[..3].copy_from_slice(&lab(colour).map(|value| 2 * value));
     for (x, y) in [(1, 1), (2, 1), (1, 2), (2, 2)] {
         let (gx, gy) = (p[y][x + 1] - p[y][x - 1], p[y + 1][x] - p[y - 1][x]);
-        let (xx, yy) = (p[y][x + 1] + p[y][x - 1] - 2 * p[y][x], p[y + 1][x] + p[y - 1][x] - 2 * p[y][x]);
-        sums[3..7].iter_mut().zip([gx, gy, xx, yy]).for_each(|(sum, derivative)| *sum += derivative.abs());
+        let xx = p[y][x + 1] + p[y][x - 1] - 2 * p[y][x];
+        let yy = p[y + 1][x] + p[y - 1][x] - 2 * p[y][x];
+        for (sum, derivative) in sums[3..7].iter_mut().zip([gx, gy, xx, yy]) {
+            *sum += derivative.abs();
+        }
         let along = (0..).zip(DIRECTIONS).map(|(bin, [cos, sin])| (gx * cos + gy * sin).abs() << 4 | bin);
         let best = along.fold(0, i32::max);
         sums[7 + (best & 15) as usize] += best >> 10;
@@ -64,9 +68,11 @@ pub(super) fn compute_block<S: Simd>(
     out: &mut [Cell],
     stride: usize,
 ) {
-    let (padded, inner) = (block.grown(HALO), block.grown(1));
+    let padded = block.grown(HALO);
+    let inner = block.grown(1);
     let (mut luma, mut chroma) = samplers(pyramid, level, padded);
-    let (mut pixels, mut colours) = ([[0; MAX_SAMPLES]; 4], [[0; MAX_SAMPLES]; 3]);
+    let mut pixels = [[0; MAX_SAMPLES]; 4];
+    let mut colours = [[0; MAX_SAMPLES]; 3];
     let mut raw = Vec::with_capacity(padded.len());
     for y in padded.y..padded.bottom() {
         for (line, row) in (2 * y - 1..).zip(&mut pixels) {
@@ -85,19 +91,24 @@ pub(super) fn compute_block<S: Simd>(
         let mut sums = [0; CHANNELS];
         for (dx, dy) in NEIGHBOURS {
             let weight = ((2 - dx.abs()) * (2 - dy.abs())) as u16;
-            sums.iter_mut().zip(raw[padded.index(x + dx, y + dy)]).for_each(|(sum, value)| *sum += weight * value);
+            for (sum, value) in sums.iter_mut().zip(raw[padded.index(x + dx, y + dy)]) {
+                *sum += weight * value;
+            }
         }
         smooth.push(sums.map(|sum| (sum >> 5).min(255) as u8));
     }
     for [x, y] in block.points() {
-        let (mut most, mut least) = ([0; CHANNELS], [255; CHANNELS]);
+        let mut most = [0; CHANNELS];
+        let mut least = [255; CHANNELS];
         for (dx, dy) in NEIGHBOURS {
             for (channel, value) in smooth[inner.index(x + dx, y + dy)].into_iter().enumerate() {
-                (most[channel], least[channel]) = (most[channel].max(value), least[channel].min(value));
+                most[channel] = most[channel].max(value);
+                least[channel] = least[channel].min(value);
             }
         }
         let at = 2 * (y - block.y) as usize * stride + (x - block.x) as usize;
-        (out[at], out[at + stride]) = (most, least);
+        out[at] = most;
+        out[at + stride] = least;
     }
 }
 
@@ -114,7 +125,8 @@ mod tests {
     #[test]
     fn red_has_its_lab_values_and_an_edge_its_orientation() {
         let image = RgbImage::from_fn(64, 32, |x, _| Rgb(if x < 32 { [255, 0, 0] } else { [255; 3] }));
-        let (mut pyramid, mut grid) = (Pyramid::default(), Grid::default());
+        let mut pyramid = Pyramid::default();
+        let mut grid = Grid::default();
         pyramid.build(&(&image).into(), &(Level(0)..=Level(0)), Threads::One);
         channels::compute(&pyramid, Channels::Gall, Level(0), Area::sized([32, 16]), &mut grid, Threads::One);
         let banks = |x| [grid.from(x, 8)[0], grid.from(x, 8)[32]];

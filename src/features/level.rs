@@ -78,7 +78,8 @@ impl Area {
 
     pub fn within(self, other: Self) -> Self {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        let right = self.right().min(other.right());
+        let bottom = self.bottom().min(other.bottom());
         Self { x, y, w: (right - x).max(0), h: (bottom - y).max(0) }
     }
 

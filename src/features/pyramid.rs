@@ -9,6 +9,8 @@ use crate::parallel::{Threads, vectorised};
 
 /// Rows of an octave that one task makes.
 const ROWS_A_TASK: usize = 32;
+/// A smaller octave is made in less time than it takes to wake another thread.
+const LEAST_SHARED_BYTES: usize = 100_000;
 /// Spare bytes after the last row, so that a vector load may run past its end.
 const SLACK: usize = 512;
 
@@ -36,10 +38,12 @@ impl Octave {
         threads: Threads,
         make: impl Fn(usize, &mut [u8]) + Sync,
     ) {
-        (self.width, self.height, self.planes) = (width, height, planes);
+        self.width = width;
+        self.height = height;
+        self.planes = planes;
         let row = width * planes;
         self.bytes.resize(row * height + SLACK, 0);
-        let threads = if row * height < 100_000 { Threads::One } else { threads };
+        let threads = if row * height < LEAST_SHARED_BYTES { Threads::One } else { threads };
         threads.chunks(&mut self.bytes[..row * height], row * ROWS_A_TASK, |task, rows| make(task * ROWS_A_TASK, rows));
     }
 }
@@ -129,7 +133,9 @@ fn halve_frame(frame: &Frame, first: usize, rows: &mut [u8], scratch: &mut Scrat
         }
         let [y, u, v] = planes;
         for ((y, u), v) in y.iter_mut().zip(u).zip(v) {
-            let (r, g, b) = (*y, *u, *v);
+            let r = *y;
+            let g = *u;
+            let b = *v;
             *y = luma(r, g, b);
             *u = ((256 + u16::from(b) - u16::from(*y)) >> 1) as u8;
             *v = ((256 + u16::from(r) - u16::from(*y)) >> 1) as u8;
@@ -140,7 +146,8 @@ fn halve_frame(frame: &Frame, first: usize, rows: &mut [u8], scratch: &mut Scrat
 #[inline(always)]
 fn halve_octave(finer: &Octave, first: usize, rows: &mut [u8]) {
     for (index, out) in rows.chunks_exact_mut(finer.width.div_ceil(2)).enumerate() {
-        let (plane, y) = (index % 3, 2 * (first + index / 3));
+        let plane = index % 3;
+        let y = 2 * (first + index / 3);
         let row = |y: usize| &finer.row(plane, y.min(finer.height - 1))[..finer.width];
         halve_row(row(y), row(y + 1), out);
     }
@@ -153,7 +160,8 @@ fn halve_row(top: &[u8], bottom: &[u8], out: &mut [u8]) {
         let (top, bottom) = (u16::from_le_bytes(top), u16::from_le_bytes(bottom));
         (((top & 255) + (top >> 8) + (bottom & 255) + (bottom >> 8) + 2) >> 2) as u8
     };
-    let ((top, top_rest), (bottom, bottom_rest)) = (top.as_chunks(), bottom.as_chunks());
+    let (top, top_rest) = top.as_chunks();
+    let (bottom, bottom_rest) = bottom.as_chunks();
     for ((out, top), bottom) in out.iter_mut().zip(top).zip(bottom) {
         *out = mean(*top, *bottom);
     }

@@ -74,7 +74,8 @@ impl<'a> Resampler<'a> {
         let mut source = &self.octave.row(plane, top)[start..];
         if share > 0 {
             let bottom = &self.octave.row(plane, top + 1)[start..];
-            let (lanes, share) = (S::u8s::LEN, S::u16s::splat(simd, share));
+            let lanes = S::u8s::LEN;
+            let share = S::u16s::splat(simd, share);
             for at in (0..span).step_by(lanes) {
                 let a: S::u16s = S::u8s::from_slice(simd, &source[at..][..lanes]).bitcast();
                 let b: S::u16s = S::u8s::from_slice(simd, &bottom[at..][..lanes]).bitcast();
@@ -84,7 +85,8 @@ impl<'a> Resampler<'a> {
             source = &self.blended;
         }
         for (quad, out) in out[..self.count].as_chunks_mut::<{ 4 * GROUP }>().0.iter_mut().enumerate() {
-            let (low, high) = (self.groups(simd, source, 4 * quad), self.groups(simd, source, 4 * quad + 2));
+            let low = self.groups(simd, source, 4 * quad);
+            let high = self.groups(simd, source, 4 * quad + 2);
             low.relaxed_narrow(high).store_slice(out);
         }
     }

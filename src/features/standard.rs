@@ -95,17 +95,22 @@ fn gradients<S: Simd>(simd: S, rows: [&Pixels; 4], columns: usize, raw: &mut [Pl
             spread(simd, rows[3], at),
         ];
         let zero = S::i16s::splat(simd, 0);
-        let (mut a, mut sum_x, mut sum_y) = ([zero; 8], zero, zero);
+        let mut a = [zero; 8];
+        let mut sum_x = zero;
+        let mut sum_y = zero;
         for (x, y) in [(1, 1), (2, 1), (1, 2), (2, 2)] {
             let (gx, gy) = (p[y][x + 1] - p[y][x - 1], p[y + 1][x] - p[y - 1][x]);
-            let (rising, falling) = (gx + gy, gy - gx);
+            let rising = gx + gy;
+            let falling = gy - gx;
             let along = [gx, rising + gx, rising, rising + gy, gy, falling + gy, falling, falling - gx];
             for direction in 0..8 {
                 a[direction] += along[direction].abs();
             }
-            (sum_x, sum_y) = (sum_x + gx, sum_y + gy);
+            sum_x += gx;
+            sum_y += gy;
         }
-        let (rising, falling) = (a[1] + a[3] - a[2] * 3, a[5] + a[7] - a[6] * 3);
+        let rising = a[1] + a[3] - a[2] * 3;
+        let falling = a[5] + a[7] - a[6] * 3;
         let bins = [
             (a[1] + a[7] - (a[0] << 2)) >> 1,
             a[0] + a[2] - a[1],

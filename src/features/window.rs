@@ -55,7 +55,8 @@ pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mu
         *shares = [u16x16::splat(simd, 16 - across), u16x16::splat(simd, across)];
     }
     for (y, (top, bottom, down)) in taps(edges[1], edges[3], area.y, area.h).into_iter().enumerate() {
-        let (top, bottom) = (&grid.cells[top * stride..][..stride], &grid.cells[bottom * stride..][..stride]);
+        let top = &grid.cells[top * stride..][..stride];
+        let bottom = &grid.cells[bottom * stride..][..stride];
         for (x, two) in columns.as_chunks::<2>().0.iter().enumerate() {
             let mut values = [u16x16::splat(simd, 0); 2];
             for ((value, &(left, right, _)), &[near, far]) in values.iter_mut().zip(two).zip(&shares[2 * x..]) {
@@ -67,7 +68,8 @@ pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mu
         }
     }
     for step in 0..GRIDS.len() - 1 {
-        let ((finer, finer_side), (first, side)) = (GRIDS[step], GRIDS[step + 1]);
+        let (finer, finer_side) = GRIDS[step];
+        let (first, side) = GRIDS[step + 1];
         for index in (0..side * side).step_by(2) {
             let mut means = [u16x16::splat(simd, 2); 2];
             for (next, mean) in means.iter_mut().enumerate() {

@@ -59,7 +59,8 @@ pub(crate) fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<P
     entries.filter_map(|entry| match entry {
         Ok(entry) => (entry.file_type().is_file() && !has_converted_copy(entry.path())).then(|| Ok(entry.into_path())),
         Err(error) => {
-            let (path, inside) = (error.path()?.to_owned(), error.depth() > 0);
+            let path = error.path()?.to_owned();
+            let inside = error.depth() > 0;
             // Only a link back to a folder that is being listed has no I/O error.
             let source = error.into_io_error()?;
             // A broken link is listed, so that whoever opens it reports it.

@@ -66,7 +66,8 @@ fn text_height(image: &RgbImage) -> f32 {
 /// Writes `text` on a plate, moved inside the image if it would cross an edge.
 fn caption(image: &mut RgbImage, [x, y]: [f32; 2], text: &str, ink: Rgb<u8>, plate: Rgb<u8>) {
     let height = text_height(image);
-    let (font, margin) = (FONT.as_scaled(height), height / 5.0);
+    let font = FONT.as_scaled(height);
+    let margin = height / 5.0;
     let width = text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum::<f32>() + 2.0 * margin;
     let x = x.min(image.width() as f32 - width).max(0.0).round();
     let y = y.min(image.height() as f32 - height).max(0.0).round();
@@ -78,7 +79,8 @@ fn caption(image: &mut RgbImage, [x, y]: [f32; 2], text: &str, ink: Rgb<u8>, pla
         let Some(outline) = font.outline_glyph(glyph) else { continue };
         let corner = outline.px_bounds().min;
         outline.draw(|column, row, cover| {
-            let (column, row) = (column.wrapping_add_signed(corner.x as i32), row.wrapping_add_signed(corner.y as i32));
+            let column = column.wrapping_add_signed(corner.x as i32);
+            let row = row.wrapping_add_signed(corner.y as i32);
             if let Some(pixel) = image.get_pixel_mut_checked(column, row) {
                 pixel.apply2(&ink, |under, over| (f32::from(under) * (1.0 - cover) + f32::from(over) * cover) as u8);
             }

@@ -15,7 +15,8 @@ pub fn escape(text: &str) -> String {
 
 /// A whole page, headed by `title`. It may load nothing and run nothing.
 pub fn page(title: &str, html: &str) -> String {
-    let (title, style) = (escape(title), include_str!("page.css"));
+    let title = escape(title);
+    let style = include_str!("page.css");
     format!(
         r#"{OPENING}
 <meta charset="utf-8">

@@ -2,9 +2,15 @@
 
 use crate::{Detection, Rect};
 
-/// An object is forgotten once it has been missed in more than this many frames and for more than this many seconds.
-const MEMORY: (u32, f64) = (5, 0.5);
-/// The time constant of the smoothing, in seconds.
+/// An object is forgotten once it has been missed in more than this many frames, and for more than this many seconds.
+/// The first serves slow sources, and the second fast ones.
+const MAX_MISSES: u32 = 5;
+const MAX_AGE: f64 = 0.5;
+/// A detection may continue a track up to this [`gap`]: about one box away.
+const MAX_GAP: f32 = 1.0;
+/// The least time between two frames, in seconds, for sources that repeat a timestamp.
+const LEAST_INTERVAL: f32 = 1e-3;
+/// The time constant of the smoothing, in seconds: about two frames, which steadies a box with no visible lag.
 const SMOOTHING: f32 = 0.06;
 
 /// A detection with an identity.
@@ -37,14 +43,15 @@ struct Object {
 impl Tracker {
     /// Takes the detections of the frame at `time` seconds, and gives one track for each, in the same order.
     pub fn update(&mut self, detections: &[Detection], time: f64) -> Vec<Track> {
-        self.objects.retain(|object| object.missed <= MEMORY.0 || time - object.seen_at <= MEMORY.1);
+        self.objects.retain(|object| object.missed <= MAX_MISSES || time - object.seen_at <= MAX_AGE);
         let mut pairs = Vec::new();
         for (known, object) in self.objects.iter_mut().enumerate() {
             object.missed += 1;
-            let (class, expected) = (object.track.detection.class, object.predict(time));
+            let class = object.track.detection.class;
+            let expected = object.predict(time);
             let alike = detections.iter().enumerate().filter(|(_, detection)| detection.class == class);
             let gaps = alike.map(|(found, detection)| (gap(&expected, &detection.rect), known, found));
-            pairs.extend(gaps.filter(|pair| pair.0 < 1.0));
+            pairs.extend(gaps.filter(|pair| pair.0 < MAX_GAP));
         }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
 
@@ -69,30 +76,34 @@ impl Tracker {
 impl Object {
     /// Where it should be at `time`. Its velocity is trusted only briefly.
     fn predict(&self, time: f64) -> Rect {
-        let [dx, dy] = self.velocity.map(|speed| speed * (time - self.seen_at).clamp(0.0, MEMORY.1) as f32);
+        let [dx, dy] = self.velocity.map(|speed| speed * (time - self.seen_at).clamp(0.0, MAX_AGE) as f32);
         let rect = self.track.detection.rect;
         Rect { x: rect.x + dx, y: rect.y + dy, ..rect }
     }
 
     /// One step of an alpha-beta filter, which does not trail an object that moves steadily.
     fn observe(&mut self, seen: Detection, time: f64) -> Track {
-        let (expected, elapsed) = (self.predict(time), ((time - self.seen_at) as f32).max(1e-3));
+        let expected = self.predict(time);
+        let elapsed = ((time - self.seen_at) as f32).max(LEAST_INTERVAL);
         // A large surprise is movement and not jitter, so it is followed at once.
         let alpha = (1.0 - (-elapsed / SMOOTHING).exp()).max(2.0 * gap(&expected, &seen.rect)).min(1.0);
         let beta = alpha * alpha / (2.0 - alpha);
         for (axis, speed) in self.velocity.iter_mut().enumerate() {
             *speed += beta * (seen.rect.centre()[axis] - expected.centre()[axis]) / elapsed.max(SMOOTHING / 2.0);
         }
-        let (from, to) = (expected.edges(), seen.rect.edges());
+        let from = expected.edges();
+        let to = seen.rect.edges();
         let rect = Rect::from_edges(std::array::from_fn(|edge| from[edge] + alpha * (to[edge] - from[edge])));
         self.track.detection = Detection { rect, ..seen };
-        (self.seen_at, self.missed) = (time, 0);
+        self.seen_at = time;
+        self.missed = 0;
         self.track
     }
 }
 
 /// How unlike two boxes are: the distance between their centres in box sizes, plus the log of their size ratio.
 fn gap(a: &Rect, b: &Rect) -> f32 {
-    let ([ax, ay], [bx, by]) = (a.centre(), b.centre());
+    let [ax, ay] = a.centre();
+    let [bx, by] = b.centre();
     (ax - bx).hypot(ay - by) / a.size() + (a.size() / b.size()).ln().abs()
 }

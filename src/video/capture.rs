@@ -63,7 +63,8 @@ impl Capture {
         let source = source.into();
         options.check(&source)?;
         let mut capture = Self { source: source.clone(), feed: Arc::default(), thread: None };
-        let (feed, options) = (capture.feed.clone(), options.clone());
+        let feed = capture.feed.clone();
+        let options = options.clone();
         capture.thread = Some(thread::spawn(move || {
             let run = || match &source {
                 Source::Camera(index) => camera::run(&feed, *index, &options),

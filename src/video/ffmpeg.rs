@@ -63,7 +63,8 @@ impl Ffmpeg {
             }
         });
         let mut child = child.recv().expect("the thread reports first").map_err(not_started)?;
-        let (stdin, stdout) = (child.stdin.take(), BufReader::new(child.stdout.take().expect("it is piped")));
+        let stdin = child.stdin.take();
+        let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
         Ok(Self { stdin, stdout, log, process: Process(Arc::new(Mutex::new(child))) })
     }
 

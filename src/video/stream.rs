@@ -22,7 +22,8 @@ pub(super) fn run(feed: &Feed, url: &str) -> Outcome {
     let options =
         format!("{timeout} {} -thread_type slice -fpsprobesize 0 -analyzeduration 500000", PATIENCE.as_micros());
 
-    let (mut lost, mut retry) = (false, RETRY[0]);
+    let mut lost = false;
+    let mut retry = RETRY[0];
     while feed.running() {
         let mut decoder = Decoder::open(&options, format!("{scheme}://{rest}").into())?;
         let mut start = None;
@@ -46,7 +47,8 @@ pub(super) fn run(feed: &Feed, url: &str) -> Outcome {
         }
         if start.is_some() && feed.running() {
             feed.warn("the stream was lost; reconnecting".into());
-            (lost, retry) = (true, RETRY[0]);
+            lost = true;
+            retry = RETRY[0];
         }
         feed.sleep(retry);
         retry = RETRY[1].min(retry * 2);

@@ -19,7 +19,8 @@ fn contents(desk: &Desk) -> BTreeMap<PathBuf, Vec<u8>> {
 
 /// Runs a command whose every write to a file fails, and returns its error.
 fn with_no_room(desk: &Desk, line: &str) -> String {
-    let (command, mut shell) = (desk.command(line), Command::new("sh"));
+    let command = desk.command(line);
+    let mut shell = Command::new("sh");
     shell.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"]).arg(command.get_program());
     let output = shell.args(command.get_args()).current_dir(desk.path("")).output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{line}");
@@ -48,7 +49,8 @@ fn a_full_disk_is_named_and_leaves_every_old_file_whole() {
         ("explain in/wall.png -o why", "why/wall.html"),
     ] {
         desk.ok(line);
-        let (before, error) = (contents(&desk), with_no_room(&desk, line));
+        let before = contents(&desk);
+        let error = with_no_room(&desk, line);
         let errors: Vec<_> = error.lines().filter(|line| !line.starts_with("warning: ")).collect();
         assert!(errors.len() == 1 && errors[0].starts_with(&format!("error: {output}")), "{error}");
         assert!(contents(&desk) == before, "{line}");
@@ -109,7 +111,8 @@ fn ctrl_c_leaves_no_unpacked_zip_behind() {
 
 #[test]
 fn a_file_name_stays_text_in_every_output() {
-    let (desk, name) = (Desk::new(), "=<b>&\"';$(x),%d");
+    let desk = Desk::new();
+    let name = "=<b>&\"';$(x),%d";
     desk.put(&format!("odd/{name}.png"), &portrait());
     for (format, output) in [("coco", "found.json"), ("csv", "found.csv"), ("voc", "odd")] {
         desk.ok(&format!("detect odd --format {format} -o {output}"));

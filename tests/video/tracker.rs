@@ -42,7 +42,8 @@ fn another_class_or_a_distant_box_is_another_object() {
 fn jitter_is_halved_without_trailing_a_moving_object() {
     let mut tracker = Tracker::default();
     for frame in 0..60 {
-        let (x, jitter) = (frame as f32 * 5.0, if frame % 2 == 0 { 2.0 } else { -2.0 });
+        let x = frame as f32 * 5.0;
+        let jitter = if frame % 2 == 0 { 2.0 } else { -2.0 };
         let track = tracker.update(&[at(x + jitter, 0)], f64::from(frame) / 30.0)[0];
         assert!(frame < 20 || (track.detection.rect.x - x).abs() < 1.0, "frame {frame}: {track:?}");
     }

@@ -41,7 +41,9 @@ fn a_recording_plays_and_no_ffmpeg_is_left_however_the_program_is_ended() {
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGKILL] {
         let args = format!("count.mkv --headless --loop --save {signal}.mp4");
         let mut running = Running::start(&mut watch(folder.path(), &args));
-        (0..4).for_each(|_| _ = running.record());
+        for _ in 0..4 {
+            running.record();
+        }
         let children = running.children();
         assert_eq!(children.len(), 2);
         running.signal(signal);

@@ -35,7 +35,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     adapters()?;
     let cameras = video::cameras();
     print(if cameras.is_empty() { "\ncameras: none" } else { "\ncameras:" })?;
-    cameras.iter().try_for_each(|camera| print(format_args!("  {camera}")))?;
+    for camera in cameras.iter() {
+        print(format_args!("  {camera}"))?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

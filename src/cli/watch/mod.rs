@@ -71,10 +71,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let searched = thread::scope(|scope| {
         // With no room in the channel, a frame is chosen only once the one before it has been taken.
         let (sender, results) = mpsc::sync_channel(0);
-        let (frames, searcher, tracker) = (&*capture, &searcher, args.track.then(Tracker::default));
+        let frames = &*capture;
+        let searcher = &searcher;
+        let tracker = args.track.then(Tracker::default);
         scope.spawn(move || {
-            let mut results = searcher.follow(frames, args.frames.unwrap_or(u64::MAX), tracker);
-            results.try_for_each(|seen| sender.send(seen).ok())
+            for result in searcher.follow(frames, args.frames.unwrap_or(u64::MAX), tracker) {
+                if sender.send(result).is_err() {
+                    break;
+                }
+            }
         });
         let viewer = (!args.headless).then(|| Viewer::new(&source, &capture, searcher));
         let searched = present(results, &source, &capture, viewer, writer.as_mut());
@@ -103,7 +108,8 @@ fn create_writer(args: &Args) -> Result<Option<VideoWriter>> {
 
 /// The first Ctrl-C or `kill` ends the capture, so that the rest winds down in order. The second exits at once.
 fn stop_on_signal(capture: &Arc<Capture>) -> Result<()> {
-    let (capture, asked) = (Arc::downgrade(capture), AtomicBool::new(false));
+    let capture = Arc::downgrade(capture);
+    let asked = AtomicBool::new(false);
     let stop = move || {
         if asked.swap(true, Ordering::Relaxed) {
             process::exit(130);
@@ -124,7 +130,9 @@ fn present<'a>(
     let mut searched = 0;
     loop {
         let received = results.recv_timeout(TICK);
-        capture.take_warnings().into_iter().for_each(warn);
+        for warning in capture.take_warnings() {
+            warn(warning);
+        }
         match received {
             Ok(result) => {
                 let result = result?;

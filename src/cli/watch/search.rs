@@ -87,7 +87,9 @@ impl<'a> Searcher<'a> {
         let (frame, mut detections) = detector.collect(pending)?;
         let mut ids = Vec::new();
         let votes = settings.votes.then(|| detector.hough_map(&frame.image)).transpose()?;
-        detector.take_warnings().into_iter().for_each(warn);
+        for warning in detector.take_warnings() {
+            warn(warning);
+        }
         if let Some(tracker) = tracker {
             let tracks = tracker.update(&detections, frame.time);
             (detections, ids) = tracks.iter().map(|track| (track.detection, track.id)).unzip();
@@ -101,7 +103,9 @@ impl SearchedFrame<'_> {
         let VideoFrame { image, index, time } = &self.frame;
         let mut record = Record::new(source.to_string(), *index, image.dimensions(), &self.detections, self.classes);
         record.time = Some((time * 1e6).round() / 1e6);
-        record.detections.iter_mut().zip(&self.ids).for_each(|(found, &id)| found.id = Some(id));
+        for (found, &id) in record.detections.iter_mut().zip(&self.ids) {
+            found.id = Some(id);
+        }
         record
     }
 

@@ -49,7 +49,9 @@ impl InputCallback for Presses {
 
 impl<'a> Viewer<'a> {
     pub fn new(source: &Source, capture: &'a Capture, searcher: &'a Searcher<'a>) -> Self {
-        let (title, keys, arrivals) = (format!("houghforest: {source}"), mpsc::channel(), VecDeque::new());
+        let title = format!("houghforest: {source}");
+        let keys = mpsc::channel();
+        let arrivals = VecDeque::new();
         Self { title, capture, searcher, open: None, keys, arrivals, paused: false, stale: false }
     }
 
@@ -106,7 +108,8 @@ impl<'a> Viewer<'a> {
             }
             _ => "- fps".into(),
         };
-        let (threshold, dropped) = (self.searcher.settings.lock().unwrap().threshold, self.capture.counts().dropped);
+        let threshold = self.searcher.settings.lock().unwrap().threshold;
+        let dropped = self.capture.counts().dropped;
         let mut picture = shown.picture();
         let (width, height) = picture.dimensions();
         draw_text(&mut picture, 0.0, 0.0, &format!("{rate}   threshold {threshold:.2}   dropped {dropped}"));

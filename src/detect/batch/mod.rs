@@ -92,22 +92,27 @@ fn in_order<J, T: Send>(
     workers: usize,
     jobs: impl Iterator<Item = J> + Send,
     work: impl Fn(usize, J) -> T + Sync,
-    sink: impl FnMut(T) -> Result<()>,
+    mut sink: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let (jobs, work) = (&Mutex::new(jobs.fuse()), &work);
+    let jobs = &Mutex::new(jobs.fuse());
+    let work = &work;
     thread::scope(|scope| {
         let (queue, places) = mpsc::sync_channel(2 * workers);
         for worker in 0..workers {
             let queue = queue.clone();
             let draw = move || {
                 let mut jobs = lock(jobs);
-                let (job, (result, place)) = (jobs.next()?, mpsc::sync_channel(1));
+                let job = jobs.next()?;
+                let (result, place) = mpsc::sync_channel(1);
                 queue.send(place).ok().map(|()| (job, result))
             };
             scope.spawn(move || iter::from_fn(draw).all(|(job, result)| result.send(work(worker, job)).is_ok()));
         }
         drop(queue);
-        places.into_iter().map_while(|place| place.recv().ok()).try_for_each(sink)
+        for result in places.into_iter().map_while(|place| place.recv().ok()) {
+            sink(result)?;
+        }
+        Ok(())
     })
 }
 

@@ -27,7 +27,8 @@ pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [F
     }
     let is_whole = |rect: Rect| rect.edges().iter().zip(frame.edges()).all(|(own, edge)| (own - edge).abs() > EDGE);
     let variance = |class: usize| proportions[class].spread.map(|spread| spread * spread + ERROR * ERROR);
-    let (mut sums, mut weights) = ([0.0; 2], [f32::MIN_POSITIVE; 2]);
+    let mut sums = [0.0; 2];
+    let mut weights = [f32::MIN_POSITIVE; 2];
     for found in detections.iter().map(|fused| fused.detection).filter(|found| is_whole(found.rect)) {
         let excess = proportions[found.class].excess(found.rect);
         for part in 0..2 {
@@ -42,7 +43,8 @@ pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [F
     }
     let mut leaned = frame;
     for Fused { detection: found, rank, .. } in detections {
-        let (excess, variance) = (proportions[found.class].excess(found.rect), variance(found.class));
+        let excess = proportions[found.class].excess(found.rect);
+        let variance = variance(found.class);
         let off: Build = [0, 1].map(|part| excess[part] - sums[part] / weights[part]);
         if *rank == 0 {
             let doubt = if is_whole(found.rect) { 1.0 - found.score } else { 0.0 };

@@ -33,7 +33,9 @@ impl Mask {
             }
         }
         let greatest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        values.iter_mut().for_each(|value| *value /= greatest);
+        for value in values.iter_mut() {
+            *value /= greatest;
+        }
         let frame = Area::sized(support.frame.map(|side| side as i32));
         Self { frame, shrink: support.level.shrink(), area, values }
     }

@@ -30,7 +30,8 @@ impl Candidate {
     #[inline(always)]
     pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, sums: &[i32]) -> Self {
         let (&moves, logits) = sums.split_first_chunk().expect("there is a sum for each edge");
-        let (rect, heads) = (hypothesis.rect(level), &model.heads);
+        let rect = hypothesis.rect(level);
+        let heads = &model.heads;
         let mut log_odds = if heads.keep_above.is_empty() {
             (hypothesis.votes as f32 / model.forest.floor as f32).ln()
         } else {
@@ -42,7 +43,8 @@ impl Candidate {
         for (index, edge) in edges.iter_mut().enumerate() {
             *edge += moves[index] as f32 / ONE as f32 * [rect.w, rect.h][index % 2];
         }
-        let (plane, angles) = (hypothesis.plane as usize, model.spec.angles());
+        let plane = hypothesis.plane as usize;
+        let angles = model.spec.angles();
         let class = model.spec.planes[plane].class;
         let only = |name: usize| std::array::from_fn(|rank| (name as u8, f32::from(rank == 0)));
         let has_name_head = !heads.name.trees.is_empty();
@@ -71,7 +73,8 @@ impl Candidate {
 #[inline(always)]
 fn name(sums: &[i32]) -> ([(u8, f32); TOP_CLASSES], f32) {
     let top = sums.iter().copied().fold(i32::MIN, i32::max);
-    let (mut top_classes, mut total) = ([(0, 0.0); TOP_CLASSES], 0.0);
+    let mut top_classes = [(0, 0.0); TOP_CLASSES];
+    let mut total = 0.0;
     for (class, &sum) in sums.iter().enumerate() {
         let odds = ((sum - top) as f32 / ONE as f32).exp();
         total += odds;

@@ -67,7 +67,8 @@ pub(crate) struct Target {
 
 /// The support of each target, in one pass over the votes of a level.
 pub(crate) fn gather(model: &Parts, frame: [u32; 2], level: Level, layer: &Layer, targets: &[Target]) -> Vec<Support> {
-    let (reach, pitch) = (model.forest.reach() + RADIUS, 2 * i32::from(model.spec.stride));
+    let reach = model.forest.reach() + RADIUS;
+    let pitch = 2 * i32::from(model.spec.stride);
     let around = |[x, y]: [i32; 2], margin: i32, unit: i32| {
         Area { x, y, w: 0, h: 0 }.grown(margin).map(|edge| edge.div_euclid(unit), |edge| edge.div_euclid(unit) + 1)
     };
@@ -76,7 +77,9 @@ pub(crate) fn gather(model: &Parts, frame: [u32; 2], level: Level, layer: &Layer
     let cells = cells.grown(KERNEL_RADIUS + 1);
     let mut near = vec![Vec::new(); cells.len()];
     for (index, target) in targets.iter().enumerate() {
-        around(target.centre, RADIUS, HOUGH_CELL).points().for_each(|[x, y]| near[cells.index(x, y)].push(index));
+        for [x, y] in around(target.centre, RADIUS, HOUGH_CELL).points() {
+            near[cells.index(x, y)].push(index);
+        }
     }
     let patches: Vec<_> = targets.iter().map(|target| around(target.centre, reach, pitch)).collect();
     let mut weights: Vec<_> = patches.iter().map(|patches| vec![0u64; patches.len()]).collect();
@@ -119,7 +122,8 @@ pub(crate) fn trace(
 ) {
     for (tile, layer) in batch.0.iter().zip(batch.1) {
         let owned = |(index, Candidate { level, hypothesis, .. }): (usize, &Candidate)| {
-            let ([x, y], plane) = (hypothesis.peak, Some(hypothesis.plane));
+            let [x, y] = hypothesis.peak;
+            let plane = Some(hypothesis.plane);
             let centre = [x, y].map(|cell| HOUGH_CELL * cell + HOUGH_CELL / 2);
             (*level == tile.level && tile.blocks.contains(x / BLOCK, y / BLOCK))
                 .then(|| (index, Target { centre, plane, list_votes: list_votes(index) }))

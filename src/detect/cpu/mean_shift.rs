@@ -4,7 +4,7 @@ use fearless_simd::{i32x8, prelude::*, u32x8};
 
 use super::Layer;
 use super::regress::clip;
-use crate::detect::hypothesis::{Hypothesis, KERNEL_RADIUS, SHIFT_STEPS, TRAVEL};
+use crate::detect::hypothesis::{BANDWIDTH_SQUARED, GROWTH, Hypothesis, KERNEL_RADIUS, SHIFT_STEPS, TRAVEL};
 use crate::detect::plan::Tile;
 use crate::features::Area;
 use crate::model::Spec;
@@ -29,11 +29,14 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
     // Votes are scaled to the peak's and capped at 12 bits, so that no sum below can overflow.
     let damping = (32 - hypothesis.votes.leading_zeros()).saturating_sub(12);
     let start = hypothesis.peak.map(|cell| 16 * cell + 8);
-    let (mut at, mut scale) = (start, 0);
+    let mut at = start;
+    let mut scale = 0;
     for _ in 0..SHIFT_STEPS {
-        let (mut mass, mut sums) = (u32x8::splat(simd, 0), [u32x8::splat(simd, 0); 3]);
+        let mut mass = u32x8::splat(simd, 0);
+        let mut sums = [u32x8::splat(simd, 0); 3];
         for near in index.saturating_sub(1)..tiles.len().min(index + 2) {
-            let (tile, area) = (&tiles[near], tiles[near].hough);
+            let tile = &tiles[near];
+            let area = tiles[near].hough;
             let votes = &layers[near].hough[hypothesis.plane as usize * area.len()..];
             let ds = 16 * (near as i32 - index as i32) - scale;
             let [x, y] = at.map(|position| (i64::from(position) * own.level.pitch() / tile.level.pitch()) as i32);
@@ -41,10 +44,12 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
             // A lane for each column. Those past the last get no weight.
             let lane = i32x8::from_fn(simd, |lane| lane as i32);
             let dx = lane * 16 + (16 * covered.x + 8 - x);
-            let height = lane.simd_lt(covered.w).select(-(dx * dx) + (1600 - 2 * ds * ds), i32x8::splat(simd, 0));
+            let height =
+                lane.simd_lt(covered.w).select(-(dx * dx) + (BANDWIDTH_SQUARED - 2 * ds * ds), i32x8::splat(simd, 0));
             let [mut weights, mut down] = [u32x8::splat(simd, 0); 2];
             for cy in (covered.y..covered.bottom()).filter(|_| covered.w > 0) {
-                let (dy, row) = (16 * cy + 8 - y, &votes[area.index(covered.x, cy)..]);
+                let dy = 16 * cy + 8 - y;
+                let row = &votes[area.index(covered.x, cy)..];
                 let row = row.first_chunk().copied().unwrap_or_else(|| padded(row));
                 let kernel = (height - dy * dy).max(0).bitcast::<u32x8<S>>() >> 4;
                 let weight = kernel * (u32x8::load_array(simd, row) >> damping).min(4095);
@@ -67,8 +72,8 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
         at = [0, 1].map(|axis| (at[axis] + step[axis]).clamp((start[axis] - TRAVEL).max(0), start[axis] + TRAVEL));
         scale = (scale + step[2]).clamp(-16, 16);
     }
-    // A level is about 44/256 larger than the one before.
-    let [w, h] = spec.planes[hypothesis.plane as usize].shape.map(|side| (i32::from(side) * (1024 + 11 * scale)) >> 7);
+    let [w, h] =
+        spec.planes[hypothesis.plane as usize].shape.map(|side| (i32::from(side) * (1024 + GROWTH * scale)) >> 7);
     let [x, y] = at.map(|position| 4 * position);
     hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
 }
@@ -83,12 +88,15 @@ mod tests {
     fn a_peak_moves_towards_the_votes_beside_it_and_on_the_next_level() {
         let model = random::model(0).0;
         let plan = Plan::new(&model, [400, 400], model.spec.unit.into()..=400.0, usize::MAX);
-        let (tiles, peak) =
-            (&plan.batches[0], Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() });
+        let tiles = &plan.batches[0];
+        let peak = Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() };
         let shifted = |votes: &[(usize, i32, i32)]| {
             let empty = |tile: &Tile| Layer { hough: vec![0; tile.hough.len()], ..Layer::default() };
-            let (mut layers, mut peak) = (Vec::from_iter(tiles.iter().map(empty)), peak);
-            votes.iter().for_each(|&(tile, x, y)| layers[tile].hough[tiles[tile].hough.index(x, y)] = 1000);
+            let mut layers = Vec::from_iter(tiles.iter().map(empty));
+            let mut peak = peak;
+            for &(tile, x, y) in votes.iter() {
+                layers[tile].hough[tiles[tile].hough.index(x, y)] = 1000;
+            }
             crate::parallel::vectorised!(simd => shift(simd, &model.spec, tiles, &layers, &mut peak));
             let [left, top, right, bottom] = peak.edges;
             [(left + right) / 2, (top + bottom) / 2, right - left]

@@ -9,7 +9,8 @@ use crate::features::Area;
 /// Smooths `votes` by [1 2 1] each way into `smooth`, which gets a border of zeros.
 #[inline(always)]
 pub(crate) fn smooth(area: Area, votes: &[u32], smooth: &mut Vec<u32>) {
-    let (width, stride) = (area.w as usize, area.w as usize + 2);
+    let width = area.w as usize;
+    let stride = area.w as usize + 2;
     smooth.clear();
     smooth.resize(area.grown(1).len() + stride, 0);
     let (rows, down) = smooth.split_at_mut(area.grown(1).len());
@@ -40,7 +41,8 @@ pub(super) fn find(
 ) {
     peaks.clear();
     let own = tile.own_hough();
-    let (padded, width) = (tile.hough.grown(1), own.w as usize);
+    let padded = tile.hough.grown(1);
+    let width = own.w as usize;
     for (plane, votes) in (0..).zip(hough.chunks_exact(tile.hough.len())).filter(|_| own.len() > 0) {
         smooth(tile.hough, votes, scratch);
         for y in own.y..own.bottom() {
@@ -63,7 +65,8 @@ pub(super) fn find(
     }
     let block = |peak: &Hypothesis| (peak.plane, peak.peak[1] / BLOCK, peak.peak[0] / BLOCK);
     peaks.sort_unstable_by_key(|peak| (block(peak), Reverse(peak.votes), peak.peak[1], peak.peak[0]));
-    let (mut current, mut rank) = (None, 0);
+    let mut current = None;
+    let mut rank = 0;
     peaks.retain(|peak| {
         rank = if current.replace(block(peak)) == Some(block(peak)) { rank + 1 } else { 0 };
         rank < PEAKS_A_BLOCK

@@ -29,11 +29,13 @@ struct Walker {
 
 /// Walks the patches of run `task`, counted row by row, and lists their hits.
 pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits: &mut Vec<Hit>) {
-    let (radius, stride) = (i32::from(model.spec.radius), i32::from(model.spec.stride));
+    let radius = i32::from(model.spec.radius);
+    let stride = i32::from(model.spec.stride);
     let first = task * PATCHES_A_TASK;
     let mut alive = PATCHES_A_TASK.min(patches.len() - first);
     let mut walkers = [Walker::default(); PATCHES_A_TASK];
-    let (mut x, mut y) = ((first % patches.w as usize) as i32, (first / patches.w as usize) as i32);
+    let mut x = (first % patches.w as usize) as i32;
+    let mut y = (first / patches.w as usize) as i32;
     for walker in &mut walkers[..alive] {
         let corner = grid.index((patches.x + x) * stride - radius, (patches.y + y) * stride - radius);
         walker.corner = (corner * CHANNELS) as u32;
@@ -43,7 +45,8 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
     let shape = model.spec.patch();
     hits.clear();
     for tree in &model.forest.trees {
-        let (mut kept, mut voting) = (0, 0);
+        let mut kept = 0;
+        let mut voting = 0;
         let find_leaves = if tree.tests.is_empty() { find_leaves::<false> } else { find_leaves::<true> };
         for start in (0..alive).step_by(ABREAST) {
             // Lanes past the last patch walk a stale one, which is in bounds too.
@@ -60,7 +63,8 @@ pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits:
         }
         alive = kept;
         hits.extend(voters[..voting].iter().map(|&(corner, leaf)| {
-            let (cell, pitch) = ((corner / CHANNELS as u32) as i32, grid.pitch() as i32);
+            let cell = (corner / CHANNELS as u32) as i32;
+            let pitch = grid.pitch() as i32;
             Hit { centre: [grid.area.x + cell % pitch, grid.area.y + cell / pitch].map(|at| 2 * (at + radius)), leaf }
         }));
     }
@@ -74,10 +78,11 @@ fn find_leaves<const TESTS: bool>(
     grid: &Grid,
     corners: [u32; ABREAST],
 ) -> [usize; ABREAST] {
-    let (bytes, row) = (grid.cells.as_flattened(), grid.area.w as usize * CHANNELS);
+    let bytes = grid.cells.as_flattened();
+    let row = grid.area.w as usize * CHANNELS;
     let extent = (shape.side * shape.banks - 1) * row + shape.side * CHANNELS;
-    let (patches, tests) =
-        (corners.map(|corner| &bytes[corner as usize..][..extent]), if TESTS { &tree.tests[..] } else { &[] });
+    let patches = corners.map(|corner| &bytes[corner as usize..][..extent]);
+    let tests = if TESTS { &tree.tests[..] } else { &[] };
     let mut at = [0; ABREAST];
     for _ in 0..tree.depth {
         for (at, patch) in at.iter_mut().zip(patches) {

@@ -125,7 +125,8 @@ impl Job {
     /// Packs a batch's tiles one after another, and returns how many cells they hold.
     pub fn set_batch(&mut self, plan: &Plan, tiles: &[plan::Tile], spec: &Spec) -> u64 {
         let planes = spec.planes.len() as u32;
-        (self.work, self.tile_count) = ([0; 4], tiles.len() as u32);
+        self.work = [0; 4];
+        self.tile_count = tiles.len() as u32;
         let mut first_cell = 0;
         for (&plan::Tile { level, extent, cells, patches, hough, blocks }, packed) in tiles.iter().zip(&mut self.tiles)
         {

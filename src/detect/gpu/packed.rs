@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE, name_quads};
 use super::kernels::GROUPS_A_ROW;
 use crate::detect::hypothesis::{
-    KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL, UNLIKELY, last_trees,
+    BANDWIDTH_SQUARED, GROWTH, KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL, UNLIKELY, last_trees,
 };
 use crate::features::{Channels, channels, gall, standard, window};
 use crate::model::head::{DEPTH, Head, ONE};
@@ -103,14 +103,20 @@ impl Packed {
             ("HALO", channels::HALO),
             ("CONTEXT", window::CONTEXT),
             ("KERNEL_RADIUS", KERNEL_RADIUS),
+            ("BANDWIDTH_SQUARED", BANDWIDTH_SQUARED),
+            ("GROWTH", GROWTH),
             ("TRAVEL", TRAVEL),
             ("LEAST_EXTENT", LEAST_EXTENT),
             ("ONE", ONE),
             ("UNLIKELY", UNLIKELY),
             ("PAST_BAND", PAST_BAND.into()),
         ];
-        unsigned.into_iter().for_each(|(name, value)| packed.define(name, "u32", value as i64));
-        signed.into_iter().for_each(|(name, value)| packed.define(name, "i32", value.into()));
+        for (name, value) in unsigned {
+            packed.define(name, "u32", value as i64);
+        }
+        for (name, value) in signed {
+            packed.define(name, "i32", value.into());
+        }
         packed
     }
 

@@ -44,7 +44,8 @@ pub(super) fn list() -> Vec<CameraInfo> {
 pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOptions) -> Outcome {
     let missing = if index.is_some() { NO_SUCH_CAMERA } else { NO_CAMERA };
     let (_, input) = find()?.into_iter().nth(index.unwrap_or(0) as usize).ok_or(missing)?;
-    let ((width, height), fps) = (options.size.unwrap_or(DEFAULT_SIZE), options.fps.unwrap_or(DEFAULT_FPS));
+    let (width, height) = options.size.unwrap_or(DEFAULT_SIZE);
+    let fps = options.fps.unwrap_or(DEFAULT_FPS);
     let options = format!("-f {INPUT} -video_size {width}x{height} -framerate {fps} -fpsprobesize 0");
     let mut decoder = Decoder::open(&options, input.into())?;
     feed.drain(&mut decoder, |_, image| feed.publish(image));

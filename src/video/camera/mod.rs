@@ -36,7 +36,10 @@ pub struct CameraInfo {
 impl fmt::Display for CameraInfo {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: {}", self.index, self.name)?;
-        self.detail.iter().try_for_each(|detail| write!(f, " ({detail})"))
+        match &self.detail {
+            Some(detail) => write!(f, " ({detail})"),
+            None => Ok(()),
+        }
     }
 }
 

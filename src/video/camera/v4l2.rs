@@ -79,7 +79,8 @@ pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOp
     }
 
     let mut stream = device.into_stream().map_err(advice)?;
-    let (mut bytes, mut misses) = (Vec::new(), 0);
+    let mut bytes = Vec::new();
+    let mut misses = 0;
     while feed.running() {
         misses += 1;
         if misses > MAX_MISSES {

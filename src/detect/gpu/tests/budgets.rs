@@ -9,10 +9,13 @@ use crate::{Detector, Model, Options, Picture, PixelFormat};
 /// So little memory means tiles, bands of the frame, and lists of peaks and results that fill up.
 #[test]
 fn a_tiny_budget_changes_nothing() {
-    let (mut model, image) = (Parts::clone(&random::model(7).0), scene(700, 150, 3));
-    (model.smallest, model.forest.floor) = (model.spec.unit.into(), 4000);
+    let mut model = Parts::clone(&random::model(7).0);
+    let image = scene(700, 150, 3);
+    model.smallest = model.spec.unit.into();
+    model.forest.floor = 4000;
     assert!(Plan::new(&model, [700, 150], model.smallest..=1e9, 10_000).batches.len() > 3);
-    let (model, memory_budget) = (Model::new(model), Some(200_000));
+    let model = Model::new(model);
+    let memory_budget = Some(200_000);
     let expected = candidates(&model, &cpu(), &image);
     assert!(expected.len() > 20);
     assert_eq!(candidates(&model, &Options { memory_budget, ..cpu() }, &image), expected);
@@ -24,7 +27,8 @@ fn a_tiny_budget_changes_nothing() {
 #[test]
 fn any_budget_gives_the_same_boxes_on_the_cpu() {
     for seed in 0..12 {
-        let (model, image) = (random::model(seed), scene(300 + 61 * seed as u32, 700 - 37 * seed as u32, seed));
+        let model = random::model(seed);
+        let image = scene(300 + 61 * seed as u32, 700 - 37 * seed as u32, seed);
         let expected = candidates(&model, &cpu(), &image);
         assert!(!expected.is_empty());
         assert!(
@@ -36,8 +40,10 @@ fn any_budget_gives_the_same_boxes_on_the_cpu() {
 
 #[test]
 fn selection_and_backprojected_boxes_agree_at_any_budget() {
-    let (mut model, image) = (Parts::clone(&random::model(7).0), scene(500, 120, 3));
-    (model.smallest, model.forest.floor) = (model.spec.unit.into(), 4000);
+    let mut model = Parts::clone(&random::model(7).0);
+    let image = scene(500, 120, 3);
+    model.smallest = model.spec.unit.into();
+    model.forest.floor = 4000;
     let mut seen = vec![candidates(&Model::new(model.clone()), &cpu(), &image)];
     for variant in
         [(Boxes::Backprojection, Selection::Merge), (Boxes::Mean, Selection::Greedy), (Boxes::Mean, Selection::Joint)]
@@ -47,7 +53,9 @@ fn selection_and_backprojected_boxes_agree_at_any_budget() {
         let expected = candidates(&model, &cpu(), &image);
         assert!(!expected.is_empty() && !seen.contains(&expected));
         assert_eq!(candidates(&model, &Options { memory_budget: Some(1), ..cpu() }, &image), expected);
-        contexts().iter().for_each(|context| assert_eq!(candidates(&model, &on(context), &image), expected));
+        for context in contexts().iter() {
+            assert_eq!(candidates(&model, &on(context), &image), expected);
+        }
         seen.push(expected);
     }
 }

@@ -66,7 +66,8 @@ fn same<T: PartialEq + std::fmt::Debug>(stage: &str, slot: &Slot, found: &[T], e
 
 fn compare_octaves(slot: &Slot, cpu: &Cpu) {
     for number in slot.job.first_octave as usize..=slot.job.last_octave as usize {
-        let (octave, start) = (&cpu.pyramid.octaves[number], slot.job.octaves[number][2] as usize);
+        let octave = &cpu.pyramid.octaves[number];
+        let start = slot.job.octaves[number][2] as usize;
         let sample = |plane, index: usize| {
             if number == 0 && plane > 0 { 0 } else { octave.row(plane, index / octave.width)[index % octave.width] }
         };
@@ -201,7 +202,8 @@ fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
 #[test]
 fn every_stage_agrees_on_blank_frames_ties_and_the_strongest_gradients() {
     let mut model = Parts::clone(&random::model(4).0);
-    (model.forest.floor, model.forest.exit_below) = (1, i32::MIN);
+    model.forest.floor = 1;
+    model.forest.exit_below = i32::MIN;
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
     let frames = [
         RgbImage::from_pixel(120, 90, Rgb([255; 3])),
@@ -209,14 +211,18 @@ fn every_stage_agrees_on_blank_frames_ties_and_the_strongest_gradients() {
         RgbImage::from_fn(120, 90, |_, _| Rgb(rng.random::<[bool; 3]>().map(|on| u8::from(on) * 255))),
     ];
     for context in contexts().iter() {
-        frames.iter().for_each(|frame| assert!(compare_stages(context, &model, frame).0 > 0));
+        for frame in frames.iter() {
+            assert!(compare_stages(context, &model, frame).0 > 0);
+        }
     }
 }
 
 #[test]
 fn every_stage_agrees_on_a_frame_smaller_than_a_patch() {
     let mut model = Parts::clone(&random::model(5).0);
-    (model.smallest, model.spec.radius, model.forest.floor) = (1.0, 8, 1);
+    model.smallest = 1.0;
+    model.spec.radius = 8;
+    model.forest.floor = 1;
     for context in contexts().iter() {
         for (width, height) in [(1, 1), (2, 7), (13, 9)] {
             compare_stages(context, &model, scene(width, height, 1));
@@ -238,7 +244,9 @@ fn every_stage_agrees_on_the_built_in_model() {
 #[test]
 fn a_large_frame_agrees_at_its_coarsest_levels() {
     let mut model = Parts::clone(&random::model(3).0);
-    (model.spec.unit, model.smallest, model.forest.floor) = (2, 40.0, 1);
+    model.spec.unit = 2;
+    model.smallest = 40.0;
+    model.forest.floor = 1;
     let image = RgbImage::from_fn(4500, 3001, |x, y| Rgb([(x / 7 + y / 3) as u8, (x * y / 9000) as u8, (y / 5) as u8]));
     for context in contexts().iter() {
         compare_stages(context, &model, &image);
