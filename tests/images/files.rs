@@ -70,6 +70,18 @@ fn a_jpeg_whose_scan_stops_early_is_refused_and_stray_bytes_are_not() {
 }
 
 #[test]
+fn a_progressive_jpeg_needs_all_its_scans() {
+    // A gradient, saved by Pillow.
+    let bytes = include_bytes!("progressive.jpg");
+    assert_eq!(load(bytes).unwrap().dimensions(), (32, 16));
+    let last_scan = bytes.windows(2).rposition(|pair| pair == b"\xFF\xDA").unwrap();
+    for length in [bytes.len() * 2 / 3, last_scan] {
+        let message = load(&[&bytes[..length], b"\xFF\xD9"].concat()).map(drop).unwrap_err().to_string();
+        assert!(message.contains("cut short"), "{message}");
+    }
+}
+
+#[test]
 fn palette_and_cmyk_become_rgb() {
     // Each is a square of one colour, saved by Pillow.
     for name in ["cmyk.jpg", "cmyk.tif", "palette.png"] {
