@@ -6,13 +6,15 @@ use houghforest::{Detector, Model, Options, images};
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
 
 #[test]
-fn format_1_gives_its_recorded_detections() {
+fn each_format_gives_its_recorded_detections() {
     let image = images::load(format!("{FOLDER}/astronaut.png")).unwrap();
-    for name in ["default", "gall", "weighted"] {
-        let read = |extension| std::fs::read(format!("{FOLDER}/1-{name}.{extension}")).unwrap();
+    for (format, name) in [(1, "default"), (1, "gall"), (1, "weighted")] {
+        let read = |extension| std::fs::read(format!("{FOLDER}/{format}-{name}.{extension}")).unwrap();
         let (model, expected) =
             (Model::from_bytes(&read("hf")).unwrap(), serde_json::from_slice::<Record>(&read("jsonl")).unwrap());
-        assert!(model.to_bytes() == read("hf"), "{name} does not open whole");
+        let saved = Model::from_bytes(&model.to_bytes()).unwrap();
+        assert!(saved == model, "{name} is not saved whole");
+        assert_eq!([model.summary().format, saved.summary().format], [format, 2]);
         let found = Detector::new(&model, &Options { threshold: Some(0.0), ..Options::default() })
             .unwrap()
             .detect(&image)

@@ -21,8 +21,10 @@ fn compare(name: &str, old: &Dataset, new: &Dataset, test: &Dataset) -> Outcome<
         timed(|| train(&Dataset { images: [&old.images[..], &new.images].concat(), ..old.clone() }, None, ""))?;
     let mut cells = Vec::new();
     for (model, seconds) in [before, updated, afresh] {
-        let (figures, on_new) = (evaluate(&model, test)?.scores.overall, evaluate(&model, new)?.results);
-        let alarms = on_new.iter().flat_map(|image| &image.detections).filter(|found| found.score >= 0.1).count();
+        let figures = evaluate(&model, test)?.scores.overall;
+        let on_new = evaluate(&model, new)?.results;
+        let found = on_new.iter().flat_map(|image| &image.detections);
+        let alarms = found.filter(|found| found.score >= model.threshold()).count();
         let alarms = if on_new.iter().all(|image| image.labels.is_empty()) {
             format!(", {alarms} alarms")
         } else {
@@ -46,5 +48,31 @@ pub fn run(data: &Path) -> Outcome<()> {
     let classes = std::mem::replace(&mut others.classes, faces.classes.clone());
     others.images.retain(|image| image.labels.iter().all(|label| classes[label.class].name != "person"));
     others.images.iter_mut().for_each(|image| image.labels.clear());
-    compare("`faces`: all, then 60 photos of no people", &faces, &few(&others, 60), &open(data, "faces", "test")?)
+    compare("`faces`: all, then 60 photos of no people", &faces, &few(&others, 60), &open(data, "faces", "test")?)?;
+    repeatedly(data)
+}
+
+/// Ten small updates of the built-in `person`, on photos of chess pieces.
+fn repeatedly(data: &Path) -> Outcome<()> {
+    let test = open(data, "pedestrians", "test")?;
+    let mut photos = few(&open(data, "chess", "train")?, 50);
+    photos.classes = test.classes.clone();
+    for image in &mut photos.images {
+        image.labels.clear();
+    }
+    heading(&["Updates", "AP50", "F", "Alarms in all 50"]);
+    let mut model = Model::open("person")?;
+    for done in 0..=10 {
+        if [0, 1, 10].contains(&done) {
+            let figures = evaluate(&model, &test)?.scores.overall;
+            let found = evaluate(&model, &photos)?.results.into_iter().flat_map(|image| image.detections);
+            let alarms = found.filter(|found| found.score >= model.threshold()).count();
+            println!("| {done} | {:.3} | {:.3} | {alarms} |", figures.ap50, figures.f);
+        }
+        if done < 10 {
+            let images = photos.images.iter().skip(done).step_by(10).cloned().collect();
+            model = houghforest::update(&model, &Dataset { images, ..photos.clone() })?.model;
+        }
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use houghforest::dataset::Purpose;
-use houghforest::eval::{Evaluation, Scores, evaluate_with};
+use houghforest::eval::{ClassMap, Evaluation, Scores, evaluate_mapped};
 use houghforest::render::html;
 use houghforest::{Error, Result, files};
 
@@ -17,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   houghforest eval -m parts.hf test.json
   houghforest eval -m parts.hf export.zip --report report
+  houghforest eval -m person test.json --map pedestrian=person
   houghforest eval -m parts.hf test.json --json --save-detections found.json";
 
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     data: DataArgs,
+    /// Score the class FROM, of the data or else of the model, as TO
+    #[arg(long, value_name = "FROM=TO", value_parser = names)]
+    map: Vec<(String, String)>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -37,11 +41,19 @@ pub struct Args {
     detect: DetectArgs,
 }
 
+fn names(pair: &str) -> Result<(String, String), &'static str> {
+    match Vec::from_iter(pair.split('=').map(str::trim))[..] {
+        [from, to] if !from.is_empty() && !to.is_empty() => Ok((from.into(), to.into())),
+        _ => Err("give two class names as FROM=TO, and repeat --map for more"),
+    }
+}
+
 /// What `--json` prints.
 #[derive(serde::Serialize)]
 struct Summary<'a> {
     split: Option<&'a str>,
     skipped_images: usize,
+    learned_images: Option<usize>,
     #[serde(flatten)]
     scores: &'a Scores,
 }
@@ -60,8 +72,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         files::check_result(page, &inputs, &[html::OPENING])?;
     }
 
+    let mut map = ClassMap::default();
+    for (from, to) in &args.map {
+        map.insert(from, to);
+    }
     let bar = progress(Some(dataset.images.len()));
-    let evaluation = evaluate_with(&model, &options, &dataset, |done| {
+    let evaluation = evaluate_mapped(&model, &options, &dataset, &map, |done| {
         bar.set_position(done as u64);
         ControlFlow::Continue(())
     })?;
@@ -85,9 +101,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     if args.json {
         let skipped_images = dataset.origin.skipped_images + dataset.images.len() - scores.images;
-        print_json(&Summary { split, skipped_images, scores })?;
+        print_json(&Summary { split, skipped_images, learned_images: evaluation.learned_images, scores })?;
     } else {
-        print(format_args!("{}: {} images\n{scores}", houghforest::render::printable(&title), scores.images))?;
+        let learned = match evaluation.learned_images {
+            Some(learned @ 1..) => format!(", {learned} of them learned in training"),
+            _ => String::new(),
+        };
+        print(format_args!("{}: {} images{learned}\n{scores}", houghforest::render::printable(&title), scores.images))?;
     }
     Ok(ExitCode::SUCCESS)
 }

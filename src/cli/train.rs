@@ -60,8 +60,11 @@ impl Args {
         if let Some(path) = &self.config {
             settings.read(path)?;
         }
-        self.set.iter().try_for_each(|pair| settings.apply(pair))?;
         settings.seed = self.seed.unwrap_or(settings.seed);
+        self.set.iter().try_for_each(|pair| settings.apply(pair))?;
+        if let Some(seed) = self.seed.filter(|&seed| seed != settings.seed) {
+            return Err(Error::Invalid(format!("--seed {seed} and --set seed={} disagree", settings.seed)));
+        }
         Ok(settings)
     }
 }
@@ -69,7 +72,7 @@ impl Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let settings = args.settings()?;
     let mut dataset = args.data.open(Purpose::Train)?;
-    args.background.iter().try_for_each(|folder| dataset.add_background(folder))?;
+    add_background(&mut dataset, &args.background)?;
     args.masks.iter().try_for_each(|folder| dataset.add_masks(folder))?;
     args.unlabelled.iter().try_for_each(|folder| dataset.add_unlabelled(folder))?;
     args.video.iter().try_for_each(|video| dataset.add_video(video))?;
@@ -77,6 +80,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     learn(&args.data.data, &dataset, &inputs, &args.output, |listener| {
         houghforest::train_with(&dataset, &settings, listener)
     })
+}
+
+/// Adds folders of background, and prints what was skipped in them.
+pub fn add_background(dataset: &mut Dataset, folders: &[PathBuf]) -> Result<()> {
+    let printed = dataset.warnings.len();
+    for folder in folders {
+        dataset.add_background(folder)?;
+    }
+    for warning in &dataset.warnings[printed..] {
+        warn(warning);
+    }
+    Ok(())
 }
 
 /// Checks `output`, runs `work` under a progress bar, saves the model and reports. `data` names `dataset` in errors.
@@ -109,5 +124,7 @@ pub fn learn(
     if let Some(scores) = &trained.validation {
         print(format_args!("Validation, on images held out of a quicker training run:\n{scores}"))?;
     }
+    trained.false_alarms.iter().try_for_each(print)?;
+    trained.drift.iter().try_for_each(print)?;
     Ok(ExitCode::SUCCESS)
 }

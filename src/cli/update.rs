@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let model = Model::open(&args.model)?;
     let open = |data| DataArgs { data, images: args.images.clone() }.open(Purpose::Train);
     let mut dataset = args.data.clone().map_or(Ok(Dataset::default()), open)?;
-    args.background.iter().try_for_each(|folder| dataset.add_background(folder))?;
+    super::train::add_background(&mut dataset, &args.background)?;
     let data = args.data.iter().chain(&args.background).next().expect("one of them is required");
     super::train::learn(data, &dataset, &[&args.model], &args.output, |listener| {
         houghforest::update_with(&model, &dataset, listener)

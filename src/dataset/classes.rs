@@ -81,6 +81,13 @@ impl Catalogue {
     }
 }
 
+/// The place of `name` among `names`, or else of the only other spelling of it.
+pub fn same_class(names: &[String], name: &str) -> Option<usize> {
+    let wanted = key(&compose(name.trim()));
+    let mut alike = (0..names.len()).filter(|&place| key(&compose(names[place].trim())) == wanted);
+    names.iter().position(|own| own == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
+}
+
 /// What the spellings of one class share. In a short name case is the point, as with letters or chess pieces.
 pub fn key(name: &str) -> String {
     if name.chars().filter(|letter| letter.is_alphabetic()).count() < 3 {

@@ -35,6 +35,7 @@ use tempfile::TempDir;
 use crate::{Error, Rect, Result};
 pub(crate) use class_list::ClassList;
 pub(crate) use classes::key as class_key;
+pub(crate) use classes::same_class;
 pub use extras::Extras;
 pub use summary::ClassSummary;
 

@@ -15,6 +15,10 @@ const HOUGH_HALO: i32 = (BLOCK + TRAVEL / 16) * 5 / 4 + KERNEL_RADIUS + 3;
 /// A region is not cut below this many cells a side: its halo would be most of the work.
 const LEAST_SIDE: i64 = 64;
 
+/// An object is often found best a level below its own, so the search starts that much under a least size. Without it,
+/// a tenth of the boxes just above the limit are lost.
+const SIZE_MARGIN: f32 = 1.19;
+
 /// The part of one level that a batch works on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Tile {
@@ -81,7 +85,7 @@ impl Planner {
         let least = match options.min_size {
             None => model.smallest.min(most / longest),
             // A limit that the default search reaches only takes boxes away.
-            Some(side) if side >= model.min_size() => (side / longest).max(model.smallest),
+            Some(side) if side >= model.min_size() => (side / longest / SIZE_MARGIN).max(model.smallest),
             Some(side) => side / longest,
         };
         Self { sizes: least..=most, budget, last: None }

@@ -38,6 +38,6 @@ fn a_least_size_searches_the_level_of_the_longest_shape_but_none_finer_than_by_d
         let mut planner = Planner::new(&model, &Options { min_size, ..Options::default() }, usize::MAX);
         *planner.plan(&model, [900, 900]).unwrap().levels.start()
     };
-    // A box of 256×16 has the size 64, which is an octave above the unit.
-    assert_eq!([Some(256.0), Some(64.0), None, Some(16.0)].map(finest), [4, 0, 0, -4].map(Level));
+    // A box of 256×16 has the size 64, which is an octave above the unit. The search starts a level below.
+    assert_eq!([Some(256.0), Some(64.0), None, Some(16.0)].map(finest), [3, 0, 0, -4].map(Level));
 }

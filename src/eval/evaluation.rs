@@ -5,26 +5,32 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use super::{Batch, Detect, ImageResult, Scores, score};
-use crate::dataset::{Id, LabelledImage};
-use crate::{Backend, Dataset, Detection, Detector, Error, Model, Options, Result, images};
+use super::pairing::Pairing;
+use super::{Batch, ClassMap, Detect, ImageResult, Scores, score};
+use crate::dataset::{Class, Id, Label, LabelledImage};
+use crate::model::fingerprint::Fingerprint;
+use crate::{Backend, Dataset, Detection, Detector, Error, Model, Options, Result};
 
 /// What a model found in a dataset, and how well it did.
 pub struct Evaluation<'a> {
-    /// The figures, for the dataset's classes.
+    /// The figures, for the dataset's classes as any [`ClassMap`] leaves them.
     pub scores: Scores,
-    /// Each image's labels and detections, low scores included. Class indices are the dataset's.
+    /// Each image's labels and detections, low scores included. Class indices are those of `scores`.
     pub results: Vec<ImageResult>,
     /// The image behind each of `results`. They are in order of id, and unreadable ones are left out.
     pub images: Vec<&'a LabelledImage>,
-    /// Images that were skipped, and classes that only one side has.
+    /// How many of those the model has learned from, which flatters the figures. There is none if the model does
+    /// not know its images, as one of format 1 does not.
+    pub learned_images: Option<usize>,
+    /// Images that were skipped or learned from, and classes that only one side has.
     pub warnings: Vec<String>,
-    /// `results` with the scores that a threshold acts on.
+    /// `results` without the second choices that a detector would not report.
     pub(super) reported: Vec<ImageResult>,
-    dataset: &'a Dataset,
+    classes: Vec<Class>,
 }
 
-/// Detects in every image of `dataset` and scores the result. Classes are matched by name.
+/// Detects in every image of `dataset` and scores the result. Classes are matched by name, in any
+/// spelling that the label readers take for the same.
 ///
 /// Low scores are kept, as AP needs; [`Options::threshold`] only sets where F and count error are taken.
 pub fn evaluate<'a>(model: &Model, options: &Options, dataset: &'a Dataset) -> Result<Evaluation<'a>> {
@@ -36,36 +42,53 @@ pub fn evaluate_with<'a>(
     model: &Model,
     options: &Options,
     dataset: &'a Dataset,
+    progress: impl FnMut(usize) -> ControlFlow<()>,
+) -> Result<Evaluation<'a>> {
+    evaluate_mapped(model, options, dataset, &ClassMap::default(), progress)
+}
+
+/// Like [`evaluate_with`], where the model and the data have other names for some classes.
+pub fn evaluate_mapped<'a>(
+    model: &Model,
+    options: &Options,
+    dataset: &'a Dataset,
+    map: &ClassMap,
     mut progress: impl FnMut(usize) -> ControlFlow<()>,
 ) -> Result<Evaluation<'a>> {
+    dataset.check()?;
     let chosen = Detector::new(model, &Options { backend: Backend::Cpu, adapter: None, ..options.clone() })?;
     // Every class is detected, since only that shows which is a box's first choice.
     let everything = Options { threshold: Some(0.0), second_choices: true, classes: Vec::new(), ..options.clone() };
     let batch = Batch::new(model, &everything, Some(dataset.images.len()))?;
-    let names: Vec<String> = dataset.classes.iter().map(|class| class.name.clone()).collect();
-    let wanted = |name: &String| options.classes.is_empty() || chosen.classes().any(|class| class == name);
-    let mut warnings = compare_classes(model.classes(), &names, wanted)?;
-    let in_dataset: Vec<_> =
-        model.classes().iter().map(|name| names.iter().position(|other| other == name && wanted(name))).collect();
+    let only = (!options.classes.is_empty()).then(|| Vec::from_iter(chosen.classes()));
+    let Pairing { classes, of_data, of_model, mut warnings } =
+        Pairing::new(model.classes(), &dataset.classes, map, only.as_deref())?;
+    let names = Vec::from_iter(classes.iter().map(|class| class.name.clone()));
+    let known = model.0.memory.as_ref().map_or(&[][..], |memory| &memory.fingerprints);
+    let mut learned = 0;
 
     // pycocotools ranks equal scores by image id.
     let mut queue: Vec<_> = dataset.images.iter().collect();
     queue.sort_by_key(|image| (image.id.as_i64(), image.id.as_u64(), image.id.as_str()));
     let (mut results, mut reported, mut scored, mut done) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    let work =
-        |image: &'a LabelledImage, detect: Detect| (image, images::load(&image.path).map(|frame| detect(&frame)));
+    let look = |image: &LabelledImage, detect: Detect| {
+        let frame = dataset.load(image)?;
+        let own = Fingerprint::of(&image.path, &frame);
+        Ok::<_, Error>((detect(&frame), known.iter().any(|known| known.matches(&own))))
+    };
+    let work = |image: &'a LabelledImage, detect: Detect| (image, look(image, detect));
     batch.run(queue.into_iter(), work, |(image, loaded)| {
         match loaded {
-            Ok(found) => {
-                let renumber = |found: &Detection| Some(Detection { class: in_dataset[found.class]?, ..*found });
+            Ok((found, is_learned)) => {
+                let relabel = |label: &Label| Some(Label { class: of_data[label.class]?, ..*label });
                 let result = |found: &[Detection]| ImageResult {
-                    labels: image.labels.iter().filter(|label| wanted(&names[label.class])).copied().collect(),
-                    detections: found.iter().filter_map(renumber).collect(),
+                    labels: image.labels.iter().filter_map(relabel).collect(),
+                    detections: renumbered(found, &of_model),
                 };
-                let mut found = found?;
+                learned += usize::from(is_learned);
+                let found = found?;
                 results.push(result(&found));
-                demote_second_choices(&mut found, model.threshold());
-                reported.push(result(&found));
+                reported.push(result(&if options.second_choices { found } else { first_choices(&found) }));
                 scored.push(image);
             }
             Err(error) => warnings.push(format!("{error}; the image and its boxes are not scored")),
@@ -74,38 +97,44 @@ pub fn evaluate_with<'a>(
         if progress(done).is_continue() { Ok(()) } else { Err(Error::Cancelled) }
     })?;
     warnings.extend(batch.take_warnings());
-    let mut scores = score(&names, &reported, chosen.threshold());
-    if results != reported {
-        scores.take_precision_from(score(&names, &results, chosen.threshold()));
+    let learned_images = (!known.is_empty()).then_some(learned);
+    if learned > 0 {
+        warnings.push(learned_note(learned, scored.len()));
     }
-    Ok(Evaluation { scores, results, images: scored, warnings, reported, dataset })
+    let scores = score_reported(&names, &results, &reported, chosen.threshold());
+    Ok(Evaluation { scores, results, images: scored, learned_images, warnings, reported, classes })
 }
 
-/// Gives each of a frame's `detections` (best first) the highest threshold at which a detector reports it.
-///
-/// A box comes under its less likely classes only at a threshold below the model's.
-pub(crate) fn demote_second_choices(detections: &mut [Detection], model_threshold: f32) {
+/// Each box of a frame's `detections` (best first) under its likeliest class alone.
+pub(crate) fn first_choices(detections: &[Detection]) -> Vec<Detection> {
     let mut seen = HashSet::new();
-    for found in detections.iter_mut().filter(|found| !seen.insert(found.rect.edges().map(f32::to_bits))) {
-        found.score = found.score.min(model_threshold.next_down());
-    }
+    detections.iter().copied().filter(|found| seen.insert(found.rect.edges().map(f32::to_bits))).collect()
 }
 
-/// Warnings about the wanted classes that only one side has, or an error if they share none.
-fn compare_classes(model: &[String], data: &[String], wanted: impl Fn(&String) -> bool) -> Result<Vec<String>> {
-    let only_in = |these: &[String], those: &[String]| -> Vec<String> {
-        these.iter().filter(|name| wanted(name) && !those.contains(name)).cloned().collect()
-    };
-    if !model.iter().any(|name| wanted(name) && data.contains(name)) {
-        let (model, data) = (only_in(model, &[]).join(", "), data.join(", "));
-        return Err(Error::Invalid(format!("no class to score: the model finds [{model}] and the data has [{data}]")));
+/// AP and recall of all that was `found`, and the figures that depend on a threshold of what was `reported`.
+pub(crate) fn score_reported(
+    classes: &[String],
+    found: &[ImageResult],
+    reported: &[ImageResult],
+    threshold: f32,
+) -> Scores {
+    let mut scores = score(classes, reported, threshold);
+    if found != reported {
+        scores.take_precision_from(score(classes, found, threshold));
     }
-    let notes = [
-        (only_in(data, model), "the model lacks these classes, so their boxes count as missed"),
-        (only_in(model, data), "the data lacks these classes, so they are not scored"),
-    ];
-    let notes = notes.into_iter().filter(|(names, _)| !names.is_empty());
-    Ok(notes.map(|(names, note)| format!("{note}: {}", names.join(", "))).collect())
+    scores
+}
+
+/// Gives detections (best first) the classes at their `places`. Where that makes two choices for a box the same,
+/// the better stays.
+fn renumbered(detections: &[Detection], places: &[Option<usize>]) -> Vec<Detection> {
+    let mut seen = HashSet::new();
+    let placed = detections.iter().filter_map(|found| Some(Detection { class: places[found.class]?, ..*found }));
+    placed.filter(|found| seen.insert((found.class, found.rect.edges().map(f32::to_bits)))).collect()
+}
+
+pub(super) fn learned_note(learned: usize, images: usize) -> String {
+    format!("the model has learned from {learned} of these {images} images, so it will do worse on new ones")
 }
 
 /// An entry of a COCO results list.
@@ -126,7 +155,7 @@ impl Evaluation<'_> {
         let entries = self.images.iter().zip(&self.results).flat_map(|(image, result)| {
             result.detections.iter().map(|&Detection { class, score, rect, .. }| CocoResult {
                 image_id: &image.id,
-                category_id: &self.dataset.classes[class].id,
+                category_id: &self.classes[class].id,
                 bbox: [rect.x, rect.y, rect.w, rect.h],
                 score,
             })
@@ -138,7 +167,7 @@ impl Evaluation<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::{Class, Label};
+    use crate::images;
     use crate::model::head::Head;
 
     #[test]
@@ -151,9 +180,9 @@ mod tests {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg");
         let image = images::load(path).unwrap();
         let mut counts = Vec::new();
-        for (threshold, only) in [(None, None), (Some(0.049), None), (None, Some("second"))] {
+        for (second_choices, only) in [(false, None), (true, None), (false, Some("second"))] {
             let classes = Vec::from_iter(only.map(String::from));
-            let options = Options { threshold, classes, min_size: Some(80.0), ..Options::default() };
+            let options = Options { second_choices, classes, min_size: Some(80.0), ..Options::default() };
             let found = Detector::new(&model, &options).unwrap().detect(&image).unwrap();
             let labels = found.iter().map(|&Detection { class, rect, .. }| Label { class, rect, ignore: false });
             let labels = labels.collect();

@@ -3,12 +3,14 @@
 mod evaluation;
 mod matching;
 mod mistakes;
+mod pairing;
 mod ranking;
 mod report;
 mod scores;
 
 pub use crate::detect::{Batch, Detect};
-pub(crate) use evaluation::demote_second_choices;
-pub use evaluation::{Evaluation, evaluate, evaluate_with};
+pub use evaluation::{Evaluation, evaluate, evaluate_mapped, evaluate_with};
+pub(crate) use evaluation::{first_choices, score_reported};
 pub use matching::{ImageResult, Outcome, matches};
+pub use pairing::ClassMap;
 pub use scores::{ClassScores, Figures, Scores, score};

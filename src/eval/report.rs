@@ -2,6 +2,7 @@
 
 use image::RgbImage;
 
+use super::evaluation::learned_note;
 use super::mistakes::{Mistake, Mistakes};
 use super::{ClassScores, Evaluation};
 use crate::render::html::{self, escape, section};
@@ -25,12 +26,12 @@ impl Evaluation<'_> {
         let mistakes = Mistakes::new(&self.reported, scores.threshold);
         let at = format!("At threshold {:.3} and IoU 0.5", scores.threshold);
         let curves = scores.classes.iter().filter(|class| class.figures.boxes > 0).map(curve);
+        let mut about = format!("{} images. {}", scores.images, scores.footnote());
+        if let Some(learned @ 1..) = self.learned_images {
+            about += &format!(" Note that {}.", learned_note(learned, scores.images));
+        }
         let sections = [
-            section(
-                "Figures",
-                &format!("{} images. {}", scores.images, scores.footnote()),
-                &html::table(&scores.rows()),
-            ),
+            section("Figures", &about, &html::table(&scores.rows())),
             section(
                 "Precision and recall",
                 "Precision (up) against recall (across), at IoU 0.5.",

@@ -1,6 +1,8 @@
 //! The figures of a set of images, overall and by class.
 
 use std::array;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -67,9 +69,11 @@ pub struct Figures {
 
 /// Scores `images`, whose class indices refer to `classes`. AP needs low-scoring detections too.
 ///
-/// # Panics
-/// If a class index is outside `classes`.
+/// A class index past the end of `classes` is scored too, under its number.
 pub fn score(classes: &[String], images: &[ImageResult], threshold: f32) -> Scores {
+    let mut images = Cow::Borrowed(images);
+    let classes = &name_every_class(classes, &mut images);
+    let images = &*images;
     let cap_lifted = images.iter().flat_map(|image| count_boxes(image, classes.len())).any(|boxes| boxes > COCO_CAP);
     let mut tallies = vec![Tally::default(); classes.len()];
     for image in images {
@@ -103,6 +107,22 @@ pub fn score(classes: &[String], images: &[ImageResult], threshold: f32) -> Scor
         ..pool.figures(threshold).0
     };
     Scores { overall, images: images.len(), threshold, cap_lifted, classes }
+}
+
+/// `classes`, and a name for each index of `images` past their end. Those indices are renumbered to follow on.
+fn name_every_class(classes: &[String], images: &mut Cow<[ImageResult]>) -> Vec<String> {
+    let labelled = images.iter().flat_map(|image| &image.labels).map(|label| label.class);
+    let found = images.iter().flat_map(|image| &image.detections).map(|found| found.class);
+    let unnamed = Vec::from_iter(BTreeSet::from_iter(labelled.chain(found).filter(|&class| class >= classes.len())));
+    if !unnamed.is_empty() {
+        for ImageResult { labels, detections } in images.to_mut() {
+            let labelled = labels.iter_mut().map(|label| &mut label.class);
+            for class in labelled.chain(detections.iter_mut().map(|found| &mut found.class)) {
+                *class = unnamed.binary_search(class).map_or(*class, |place| classes.len() + place);
+            }
+        }
+    }
+    classes.iter().cloned().chain(unnamed.iter().map(usize::to_string)).collect()
 }
 
 fn count_boxes(image: &ImageResult, classes: usize) -> Vec<usize> {

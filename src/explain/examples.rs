@@ -12,7 +12,7 @@ use crate::detect::plan::Plan;
 use crate::eval::{Batch, Detect};
 use crate::images::bounds;
 use crate::model::Parts;
-use crate::{Backend, Dataset, Error, Model, Options, Rect, Result, images};
+use crate::{Backend, Dataset, Error, Model, Options, Rect, Result};
 
 /// The most examples kept for a finding.
 const NEAREST: usize = 6;
@@ -57,7 +57,7 @@ pub(super) fn find<'a>(
     let mut dense = Parts::clone(&model.0);
     dense.spec.stride = 1;
     let compare = |(image, labels): (&'a LabelledImage, Vec<Label>), _: Detect| {
-        let pixels = images::load(&image.path)?;
+        let pixels = data.load(image)?;
         let mut cpu = Cpu::default();
         let compare = |&Label { class, rect, .. }: &Label| {
             let support = support_of(&dense, &mut cpu, &pixels, rect);

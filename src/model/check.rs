@@ -116,14 +116,18 @@ fn memory(memory: &Memory, parts: &Parts) -> Verdict {
     require(memory.tallies.iter().map(Vec::len).eq(nodes), "its leaf counts don't match its trees")?;
     let sound = |tally: &Tally| [tally.objects, tally.background].iter().all(|weight| (0.0..1e12).contains(weight));
     require(memory.tallies.iter().flatten().all(sound), "a leaf count is out of range")?;
+    let shares = [memory.erosion, memory.tallied_updates];
+    require(shares.iter().all(|share| (0.0..1e12).contains(share)), "its record of updates is out of range")?;
     for (kept, head) in memory.heads.iter().zip(parts.heads.all()) {
         require(kept.firmness.len() == head.values.len(), "its curvatures don't match its heads")?;
-        for Anchor { weight, leaves } in &kept.anchors {
-            let fits = leaves.len() == head.trees.len() && leaves.iter().all(|&leaf| usize::from(leaf) < LEAVES);
-            require(fits && (0.0..1e6).contains(weight), "an anchor doesn't match its head")?;
-        }
+        kept.anchors.iter().chain(&kept.lessons).try_for_each(|kept| anchor(kept, head))?;
     }
-    Ok(())
+    memory.false_alarms.iter().try_for_each(|kept| anchor(kept, &parts.heads.verify))
+}
+
+fn anchor(Anchor { weight, leaves, outputs }: &Anchor, head: &Head) -> Verdict {
+    let fits = leaves.len() == head.trees.len() && leaves.iter().all(|&leaf| usize::from(leaf) < LEAVES);
+    require(fits && outputs.len() == head.outputs && (0.0..1e6).contains(weight), "an anchor doesn't match its head")
 }
 
 fn head(head: &Head, outputs: usize) -> Verdict {

@@ -5,12 +5,13 @@ use std::io::Read;
 use std::path::Path;
 
 use bincode::config;
+use serde::de::DeserializeOwned;
 
-use super::{Parts, check};
+use super::{Model, Parts, check, format1};
 use crate::{Error, Result};
 
-const MAGIC: &[u8] = super::Model::OPENING.as_bytes();
-pub(super) const VERSION: u32 = 1;
+const MAGIC: &[u8] = Model::OPENING.as_bytes();
+pub(super) const VERSION: u32 = 2;
 const MAX_BYTES: usize = 256 << 20;
 
 /// Reads a file, stopping early if it is no model or is past the size limit.
@@ -33,28 +34,40 @@ pub(super) fn encode(parts: &Parts) -> Vec<u8> {
     bytes
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Result<Parts, String> {
+/// Reads any released format into today's model.
+pub(super) fn decode(bytes: &[u8]) -> Result<Model, String> {
     if !bytes.starts_with(MAGIC) {
         return Err("not a houghforest model".into());
     }
     if bytes.len() > MAX_BYTES {
         return Err(format!("a model is at most {} MB", MAX_BYTES >> 20));
     }
-    let damaged = |cause: &str| format!("damaged model: {cause}");
     let (version, body) = bytes
         .split_last_chunk()
         .filter(|(content, checksum)| crc32fast::hash(content).to_le_bytes() == **checksum)
         .and_then(|(content, _)| content.get(MAGIC.len()..)?.split_first_chunk())
         .ok_or_else(|| damaged("it is cut short or its checksum is wrong"))?;
     let version = u32::from_le_bytes(*version);
-    if version != VERSION {
-        return Err(format!("the model has format {version} and this release reads {VERSION}: upgrade houghforest"));
-    }
-    let (parts, used) = bincode::serde::decode_from_slice(body, config::standard().with_limit::<MAX_BYTES>())
-        .map_err(|cause| damaged(&cause.to_string()))?;
-    if used != body.len() {
-        return Err(damaged("it has bytes left over"));
-    }
+    let parts = match version {
+        1 => fields::<format1::Parts>(body)?.migrate(),
+        VERSION => fields(body)?,
+        _ => {
+            return Err(format!(
+                "the model has format {version} and this release reads {VERSION}: upgrade houghforest"
+            ));
+        }
+    };
     check::all(&parts).map_err(damaged)?;
-    Ok(parts)
+    Ok(Model(parts.into(), version))
+}
+
+/// Decodes the whole of what lies between the version and the checksum.
+pub(super) fn fields<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    let (fields, used) = bincode::serde::decode_from_slice(body, config::standard().with_limit::<MAX_BYTES>())
+        .map_err(|cause| damaged(&cause.to_string()))?;
+    if used == body.len() { Ok(fields) } else { Err(damaged("it has bytes left over")) }
+}
+
+fn damaged(cause: &str) -> String {
+    format!("damaged model: {cause}")
 }

@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::MAX_CLASSES;
+use super::fingerprint::Fingerprint;
+use super::head::{Head, LEAVES};
+
 /// The changes of pose that leave an object what it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Symmetry {
@@ -28,7 +32,7 @@ impl Tally {
 
 /// How firmly the training data holds a value of a head: its loss's curvature there, for each scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Firmness(u8);
+pub(crate) struct Firmness(pub(super) u8);
 
 impl Firmness {
     /// Keeps an eighth of an octave, from 2⁻²⁴ to 2⁸.
@@ -41,13 +45,37 @@ impl Firmness {
     }
 }
 
-/// A training example as one head saw it. An update keeps the head's output for it steady.
+/// An example as one head saw it. Every update holds the head's outputs for it to the same values, so that errors
+/// don't add up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Anchor {
     /// How many examples it stands for, for each scene.
     pub weight: f32,
     /// Where it ended in each tree.
     pub leaves: Vec<u8>,
+    /// What the head said of it when it was learned.
+    pub outputs: Vec<i32>,
+}
+
+impl Anchor {
+    /// An example that is to keep the outputs that `head` gives it now.
+    pub fn new(head: &Head, weight: f32, leaves: Vec<u8>) -> Self {
+        Self { weight, outputs: outputs(head, &leaves), leaves }
+    }
+}
+
+/// A head's outputs for an example that ends in these leaves. Migration calls it before a model is checked, so it
+/// passes over whatever is out of range.
+pub(crate) fn outputs(head: &Head, leaves: &[u8]) -> Vec<i32> {
+    let width = head.outputs.min(MAX_CLASSES);
+    let mut sums = vec![0i32; width];
+    for (tree, &leaf) in leaves.iter().enumerate() {
+        let values = head.values.get((tree * LEAVES + usize::from(leaf)) * width..).unwrap_or_default();
+        for (sum, &value) in sums.iter_mut().zip(values) {
+            *sum = sum.saturating_add(value.into());
+        }
+    }
+    sums
 }
 
 /// What a head keeps of its examples. Firmness holds each value alone, and anchors hold their sums.
@@ -55,16 +83,35 @@ pub(crate) struct Anchor {
 pub(crate) struct Recollection {
     /// An entry for each value.
     pub firmness: Vec<Firmness>,
+    /// Examples from training, in random order. No update changes them.
     pub anchors: Vec<Anchor>,
+    /// Examples from updates.
+    pub lessons: Vec<Anchor>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Memory {
-    /// How many images it has learned from.
+    /// How many images it was trained on.
     pub images: u32,
     pub symmetry: Symmetry,
     /// By tree, then node.
     pub tallies: Vec<Vec<Tally>>,
     /// For each of [`Heads::all`](super::head::Heads::all).
     pub heads: [Recollection; 4],
+    /// Boxes that updates have unlearned. The output of each is the most that the verifier may give it.
+    pub false_alarms: Vec<Anchor>,
+    /// The share of the old objects' mean score that unlearning false alarms has cost so far.
+    pub erosion: f32,
+    /// What the updates in the tallies count for, where training counts for one.
+    pub tallied_updates: f32,
+    /// Of the images that it has learned from, in training or updates, sorted. Format 1 kept none.
+    pub fingerprints: Vec<Fingerprint>,
+}
+
+impl Memory {
+    pub fn add_fingerprints(&mut self, more: impl IntoIterator<Item = Fingerprint>) {
+        self.fingerprints.extend(more);
+        self.fingerprints.sort_unstable();
+        self.fingerprints.dedup();
+    }
 }

@@ -2,7 +2,9 @@
 
 pub(crate) mod check;
 mod file;
+pub(crate) mod fingerprint;
 pub(crate) mod forest;
+mod format1;
 pub(crate) mod head;
 pub(crate) mod memory;
 pub(crate) mod proportion;
@@ -46,6 +48,11 @@ impl Calibration {
 
     pub fn probability(self, log_odds: f32) -> f32 {
         sigmoid(self.slope * log_odds + self.offset)
+    }
+
+    /// The log odds that give `probability`.
+    pub fn log_odds(self, probability: f32) -> f32 {
+        (log_odds(probability) - self.offset) / self.slope
     }
 }
 
@@ -114,8 +121,18 @@ impl Parts {
 }
 
 /// A trained detector. Clones share their memory.
-#[derive(Clone, PartialEq)]
-pub struct Model(pub(crate) Arc<Parts>);
+#[derive(Clone)]
+pub struct Model(
+    pub(crate) Arc<Parts>,
+    /// The format of the file that it was read from.
+    u32,
+);
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
 
 impl Model {
     /// How every model file begins.
@@ -124,23 +141,23 @@ impl Model {
     /// Opens the built-in `face` or `person` model, or else a file. A file of either name is `./face`.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();
-        let parts = match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
+        let model = match BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
             Some((_, bytes)) => file::decode(bytes),
             None => file::decode(&file::read(path)?),
         };
-        Ok(Self::new(parts.map_err(|cause| Error::file(path, cause))?))
+        model.map_err(|cause| Error::file(path, cause))
     }
 
     /// Reads the contents of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        file::decode(bytes).map(Self::new).map_err(Error::Invalid)
+        file::decode(bytes).map_err(Error::Invalid)
     }
 
     pub(crate) fn new(parts: Parts) -> Self {
-        Self(Arc::new(parts))
+        Self(Arc::new(parts), file::VERSION)
     }
 
-    /// The contents of its file.
+    /// The contents of its file, in the latest format.
     pub fn to_bytes(&self) -> Vec<u8> {
         file::encode(&self.0)
     }
@@ -162,7 +179,7 @@ impl Model {
 
     /// What it holds, for printing or as JSON.
     pub fn summary(&self) -> Summary {
-        Summary::of(&self.0)
+        Summary::of(&self.0, self.1)
     }
 }
 

@@ -5,13 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Branching, Parts, file, taxonomy};
+use super::{Branching, Parts, taxonomy};
 
 /// What a model holds. It prints as text and serialises as JSON.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The version of the file format.
+    /// The format of the file that it was read from, or else the one that it would be saved in.
     pub format: u32,
     /// The class names.
     pub classes: Vec<String>,
@@ -42,11 +42,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(parts: &Parts) -> Self {
+    pub(super) fn of(parts: &Parts, format: u32) -> Self {
         let Parts { spec, forest, heads, .. } = parts;
         let heads = ["regress", "verify", "refine", "name"].into_iter().zip(heads.all());
         Self {
-            format: file::VERSION,
+            format,
             classes: parts.classes.clone(),
             threshold: parts.threshold,
             min_size: parts.min_size(),

@@ -20,7 +20,7 @@ const ROWS_A_TASK: usize = 1024;
 /// How much a row's curvature counts towards its importance, beside its descent.
 const CURVATURE_SHARE: f32 = 0.01;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Recipe {
     pub rate: f32,
     /// The curvature that holds a leaf's value towards zero.
@@ -106,14 +106,14 @@ impl<'a> Booster<'a> {
     }
 
     /// Finds each row's leaf, and returns the descent and curvature by leaf, then output.
-    pub fn route(&mut self, splits: &Splits) -> Vec<[f32; 2]> {
+    fn route(&mut self, splits: &Splits) -> Vec<[f32; 2]> {
         self.tasks.par_iter_mut().for_each(|task| task.route(&self.examples.windows, splits, self.width));
         let total = |index: usize| [0, 1].map(|part| self.tasks.iter().map(|task| task.totals[index][part]).sum());
         (0..LEAVES * self.width).map(total).collect()
     }
 
     /// Adds each row's leaf to its outputs, and finds its new slope.
-    pub fn step(&mut self, values: &[i16]) {
+    fn step(&mut self, values: &[i16]) {
         let (width, loss) = (self.width, (self.loss, &self.examples.truths[..]));
         self.tasks.par_iter_mut().for_each(|task| match width {
             1 => vectorised!(_ => task.step(loss, values, 1)),

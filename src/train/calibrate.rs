@@ -32,8 +32,15 @@ pub(super) fn apply(model: &mut Parts, mut results: Vec<ImageResult>) -> Scores 
     let boxes = results.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).count();
     let scored: Vec<_> = judged.iter().map(|&(odds, hit)| (model.calibration.probability(odds), hit)).collect();
     model.threshold = threshold(&scored, boxes);
-    results.iter_mut().for_each(|image| eval::demote_second_choices(&mut image.detections, model.threshold));
-    eval::score(&model.classes, &results, model.threshold)
+    eval::score_reported(&model.classes, &results, &first_choices(&results), model.threshold)
+}
+
+fn first_choices(results: &[ImageResult]) -> Vec<ImageResult> {
+    let first = |image: &ImageResult| ImageResult {
+        labels: image.labels.clone(),
+        detections: eval::first_choices(&image.detections),
+    };
+    results.iter().map(first).collect()
 }
 
 /// Logistic regression of hits on log odds by Newton's method, with a pull towards [`USUAL`].

@@ -8,7 +8,6 @@ use super::scene::Scene;
 use super::sources::Source;
 use super::warp::{Feather, Placement};
 use crate::Rect;
-use crate::dataset::Label;
 
 /// Pieces of background in a collage, and the most objects beside the first.
 const DECOYS: usize = 2;
@@ -19,18 +18,18 @@ const BESIDE: f64 = 0.6;
 impl Director<'_> {
     /// A few objects pasted over a backdrop and each other, with pieces of background pasted alike so that
     /// a seam proves nothing.
-    pub fn collage(&self, rng: &mut Rng, source: &Source, label: Label) -> Scene {
+    pub fn collage(&self, rng: &mut Rng, source: &Source, first: Rect) -> Scene {
         let mut scene = self.backdrop(rng, true);
-        let size = self.zoom(rng, label.rect) * label.rect.size();
+        let size = self.zoom(rng, first) * first.size();
         for _ in 0..DECOYS {
             let decoy = self.any_backdrop(rng);
             let bounds = decoy.bounds();
-            let fit = (bounds.w / label.rect.w).min(bounds.h / label.rect.h).min(1.0);
-            let (w, h) = (label.rect.w * fit, label.rect.h * fit);
+            let fit = (bounds.w / first.w).min(bounds.h / first.h).min(1.0);
+            let (w, h) = (first.w * fit, first.h * fit);
             let rect = Rect::new((bounds.w - w) * rng.random::<f32>(), (bounds.h - h) * rng.random::<f32>(), w, h);
             self.paste(rng, &mut scene, decoy, rect, size, None);
         }
-        let mut last = self.paste(rng, &mut scene, source, label.rect, size, None);
+        let mut last = self.paste(rng, &mut scene, source, first, size, None);
         for _ in 0..rng.random_range(0..=MORE_OBJECTS) {
             let (source, label) = self.object(rng);
             let (size, beside) = (size * octaves(rng, -0.2, 0.2), rng.random_bool(BESIDE).then_some(last));

@@ -53,6 +53,9 @@ impl Companions {
         transformed.chain(filmed).collect::<Vec<_>>().into_iter().for_each(|some| all.pairs.append(some));
 
         let (mut paths, mut others) = (brief.dataset.extras.unlabelled.clone(), Dataset::default());
+        if paths.len() > UNLABELLED_IMAGES {
+            warnings.push(format!("{UNLABELLED_IMAGES} of the {} unlabelled images are used, at random", paths.len()));
+        }
         thin(&mut seed.rng(), &mut paths, UNLABELLED_IMAGES);
         for path in paths {
             match images::dimensions(&path) {

@@ -20,6 +20,10 @@ const MAX_ZOOM: f32 = 2.4;
 const MAX_ZOOM_REDUCED: f32 = 1.5;
 /// The share of scenes that are not made around an object.
 const BACKDROPS: f64 = 0.18;
+/// The share of scenes that are made around a look-alike, if there are many. Background is otherwise drawn evenly,
+/// and a few small ones would hardly be met. Each adds an equal part up to [`MANY`], so that one odd box can't take over.
+const LOOK_ALIKES: f64 = 0.3;
+const MANY: usize = 6;
 /// A scene's side, in unit sizes.
 const SIDE: f32 = 6.0;
 /// In octaves: how far an object may exceed the unit size, and how far it is stretched.
@@ -37,6 +41,13 @@ pub(super) struct Brief<'a> {
     pub companions: &'a Companions,
 }
 
+/// Something in a source that has no label.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting<'a> {
+    pub source: &'a Source,
+    pub rect: Rect,
+}
+
 /// Makes scenes from a set of sources.
 #[derive(Clone)]
 pub(super) struct Director<'a> {
@@ -49,6 +60,8 @@ pub(super) struct Director<'a> {
     pub left_out: Vec<usize>,
     /// The objects of each class that has any, with their sources.
     pub objects: Vec<Vec<(&'a Source, Label)>>,
+    /// Background that is easily taken for an object.
+    pub look_alikes: Vec<Sighting<'a>>,
     backdrops: Vec<&'a Source>,
     /// The share of objects that are pasted rather than shown where they are.
     paste: f32,
@@ -96,6 +109,7 @@ impl<'a> Director<'a> {
             sources,
             left_out: Vec::new(),
             objects,
+            look_alikes: Vec::new(),
             backdrops,
             paste,
         })
@@ -104,7 +118,9 @@ impl<'a> Director<'a> {
     /// A director like this one that keeps away from some images.
     pub fn without(&self, images: &[usize]) -> Result<Self> {
         let sources = self.sources.iter().copied().filter(|source| !images.contains(&source.image)).collect();
-        Ok(Self { left_out: [&self.left_out, images].concat(), ..Self::new(sources, self.brief, self.symmetry)? })
+        let look_alikes = self.look_alikes.iter().copied().filter(|own| !images.contains(&own.source.image)).collect();
+        let left_out = [&self.left_out, images].concat();
+        Ok(Self { left_out, look_alikes, ..Self::new(sources, self.brief, self.symmetry)? })
     }
 
     /// One that augments whatever the settings say. Scenes to measure on need that, since a crop alone hides nothing.
@@ -130,19 +146,14 @@ impl<'a> Director<'a> {
     }
 
     pub fn scene(&self, rng: &mut Rng) -> Scene {
-        let backdrops = if self.augment { BACKDROPS } else { 0.5 };
-        let focus = (!self.objects.is_empty() && !rng.random_bool(backdrops)).then(|| self.object(rng));
-        let mut scene = match focus {
-            None => self.backdrop(rng, false),
-            Some((source, label)) if !self.augment => {
-                self.view(rng, source, self.unit() / label.rect.size(), Some(label.rect))
+        let mut scene = match self.look_alike(rng) {
+            Some(Sighting { source, rect }) => self.around(rng, source, rect),
+            None if self.objects.is_empty() || rng.random_bool(if self.augment { BACKDROPS } else { 0.5 }) => {
+                self.backdrop(rng, false)
             }
-            Some((source, label)) if source.is_tight() || rng.random::<f32>() < self.paste => {
-                self.collage(rng, source, label)
-            }
-            Some((source, label)) => {
-                let zoom = self.zoom(rng, label.rect);
-                self.view(rng, source, zoom, Some(label.rect))
+            None => {
+                let (source, label) = self.object(rng);
+                self.around(rng, source, label.rect)
             }
         };
         let planes = &self.brief.layout.blank.spec.planes;
@@ -159,6 +170,25 @@ impl<'a> Director<'a> {
             self.camera.degrade(rng, &mut scene.image);
         }
         scene
+    }
+
+    /// A scene that shows `rect` of a source, where it is or pasted. Objects and look-alikes are treated the same, so
+    /// that only what they show tells them apart.
+    fn around(&self, rng: &mut Rng, source: &Source, rect: Rect) -> Scene {
+        if !self.augment {
+            self.view(rng, source, self.unit() / rect.size(), Some(rect))
+        } else if source.is_tight() || rng.random::<f32>() < self.paste {
+            self.collage(rng, source, rect)
+        } else {
+            let zoom = self.zoom(rng, rect);
+            self.view(rng, source, zoom, Some(rect))
+        }
+    }
+
+    /// Now and then, one of the look-alikes.
+    fn look_alike(&self, rng: &mut Rng) -> Option<Sighting<'a>> {
+        let own = *self.look_alikes.choose(rng)?;
+        rng.random_bool(LOOK_ALIKES * self.look_alikes.len().min(MANY) as f64 / MANY as f64).then_some(own)
     }
 
     pub fn any_backdrop(&self, rng: &mut Rng) -> &'a Source {

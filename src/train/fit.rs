@@ -7,7 +7,8 @@ use super::layout::quantile;
 use super::losses::Loss;
 use super::progress::Meter;
 use super::random::Seed;
-use super::{floor, forest, proportions, refit};
+use super::settings::Trees;
+use super::{anchors, floor, forest, proportions};
 use crate::Result;
 use crate::model::head::{ABREAST, BLOCK, Head, LEAVES, ONE};
 use crate::model::memory::{Firmness, Memory};
@@ -23,13 +24,21 @@ const NEARLY_HOPELESS: f32 = 1.5;
 /// At an effort of one: rows that a boosted tree's splits are chosen on, and pairs of cells that they are chosen from.
 const SEARCH: [f32; 2] = [4000.0, 20.0];
 
+/// A low effort leaves the forest this many patches, unless the settings ask for fewer. Less grows no useful tree.
+const LEAST_PATCHES: usize = 3000;
+/// The trees of the refining and the naming head at an effort of one. More gain nothing.
+const LAST_TREES: [usize; 2] = [512, 256];
+
 /// Trains a model that is not yet calibrated. `effort` scales the samples that each step takes.
 pub(super) fn fit(director: &Director, effort: f32, seed: Seed, meter: Meter) -> Result<Parts> {
     director.check_objects()?;
     let Brief { dataset, layout, settings, .. } = director.brief;
     let images = || director.sources.chunk_by(|a, b| a.image == b.image).map(|of| &dataset.images[of[0].image]);
     let mut model = layout.blank.clone();
-    model.memory = Some(Memory { images: images().count() as u32, symmetry: director.symmetry, ..Memory::default() });
+    let memory = model.memory.insert(Memory::default());
+    memory.images = images().count() as u32;
+    memory.symmetry = director.symmetry;
+    memory.add_fingerprints(director.sources.iter().filter_map(|source| source.fingerprint));
     if settings.context && settings.angles == 1 {
         model.proportions = proportions::measure(images(), dataset.classes.len());
     }
@@ -64,7 +73,8 @@ impl Fit<'_> {
         let (examples, kept) = (&self.examples, &mut self.model.memory.get_or_insert_default().heads[index]);
         kept.firmness.extend(curvatures.into_iter().map(|curvature| Firmness::new(curvature / examples.scenes as f32)));
         let (rows, rng) = (examples.rows(Loss::HEADS[index].1), &mut self.seed.of("anchors").nth(index).rng());
-        kept.anchors = refit::anchors(self.model.heads.all()[index], Loss::HEADS[index].0, examples, rows, rng);
+        let head = self.model.heads.all()[index];
+        kept.anchors = anchors::draw(head, Loss::HEADS[index].0, examples, rows, anchors::room(head), rng);
     }
 
     /// Trains a whole head on the examples at hand, and returns it with its curvatures.
@@ -83,8 +93,10 @@ impl Fit<'_> {
     }
 
     fn forest(&mut self, meter: Meter) -> Result<()> {
-        let count = (self.director.brief.settings.patches as f32 * self.effort.min(self.effort.sqrt())) as usize;
-        forest::grow(self.director, count.max(3000), &mut self.model, self.seed.of("forest"), meter)?;
+        let patches = self.director.brief.settings.patches;
+        let count = (patches as f32 * self.effort.min(self.effort.sqrt())) as usize;
+        let count = count.max(LEAST_PATCHES.min(patches));
+        forest::grow(self.director, count, &mut self.model, self.seed.of("forest"), meter)?;
         let scenes = ((120.0 * self.effort) as usize).max(40);
         self.model.forest.floor = floor::choose(self.director, &self.model, scenes, self.seed.of("floor"));
         Ok(())
@@ -108,7 +120,7 @@ impl Fit<'_> {
             self.collect("easy", Quota::EASY, meter.share(0.1))?;
             self.verify_blocks(1, 0.3, meter.share(0.1))?;
         }
-        if blocks > 1 || settings.refine_trees + settings.name_trees > 0 {
+        if blocks > 1 || self.last_trees() != [0, 0] {
             self.collect("hard", Quota::HARD, meter.share(0.4))?;
             self.verify_blocks(blocks.saturating_sub(1), 0.15, meter.share(0.4))?;
         }
@@ -143,11 +155,19 @@ impl Fit<'_> {
         Ok(())
     }
 
-    fn last_heads(&mut self, meter: Meter) -> Result<()> {
+    /// The trees of the refining and the naming head. Fewer examples can't feed as many.
+    fn last_trees(&self) -> [usize; 2] {
         let settings = self.director.brief.settings;
-        // Fewer examples can't feed as many trees.
-        let [refining, naming] = [settings.refine_trees, settings.name_trees]
-            .map(|most| (most as f32 * self.effort.sqrt().min(1.0)).ceil() as usize);
+        let scaled = |trees: usize, effort: f32| (trees as f32 * effort.sqrt().min(1.0)).ceil() as usize;
+        [0, 1].map(|head| match [settings.refine_trees, settings.name_trees][head] {
+            Trees::Auto => scaled(LAST_TREES[head], self.effort),
+            // Only the quicker fits of validation take fewer than were asked for.
+            Trees::Exactly(trees) => scaled(trees, self.effort / self.director.effort()),
+        })
+    }
+
+    fn last_heads(&mut self, meter: Meter) -> Result<()> {
+        let [refining, naming] = self.last_trees();
         let (refine, name) = rayon::join(
             || self.boost(2, refining, self.recipe(0.15, 20.0), meter.share(0.5)),
             || self.boost(3, naming, self.recipe(0.25, 3.0), meter.share(0.5)),

@@ -12,6 +12,7 @@ use super::search::best_split;
 use super::settings::Settings;
 use super::sources;
 use crate::model::Parts;
+use crate::model::fingerprint::Fingerprint;
 use crate::model::forest::{Node, Tree};
 use crate::model::split::{Split, Test};
 use crate::{Error, Result};
@@ -35,7 +36,9 @@ pub(super) fn grow(director: &Director, count: usize, model: &mut Parts, seed: S
         evidence = pass(director, count, &mut trees, depth, seed.nth(stage), meter)?;
     }
     if settings.refill {
-        refill(director, &mut trees, &mut evidence, seed.of("refill"), meter.part("refilling leaves", 0.0))?;
+        let meter = meter.part("refilling leaves", 0.0);
+        let fingerprints = refill(director, &mut trees, &mut evidence, seed.of("refill"), meter)?;
+        model.memory.get_or_insert_default().add_fingerprints(fingerprints);
     }
     model.sharing = leaves::sharing(&evidence, model.classes.len());
     model.forest.exit_below = if settings.early_exit { EXIT_BELOW } else { i32::MIN };
@@ -66,13 +69,15 @@ pub(super) fn pass(
 }
 
 /// Adds patches from all the images, even if memory cannot hold them at once: a scene for every box and image.
+/// Returns the images' fingerprints.
 fn refill(
     director: &Director,
     trees: &mut [Tree],
     evidence: &mut [Vec<Evidence>],
     seed: Seed,
     meter: Meter,
-) -> Result<()> {
+) -> Result<Vec<Fingerprint>> {
+    let mut fingerprints = Vec::new();
     let (brief, images) = (director.brief, &director.brief.dataset.images);
     let usable: Vec<_> = (0..images.len()).filter(|image| !director.left_out.contains(image)).collect();
     let lots = usable.len().div_ceil(REFILL.0);
@@ -81,13 +86,14 @@ fn refill(
         let count = 2 * A_SCENE * wanted.iter().map(|&image| images[image].labels.len() + 1).sum::<usize>();
         let sources = sources::load(brief.dataset, wanted, brief.layout, seed, meter, &mut Vec::new())?;
         let Ok(director) = Director::new(sources.iter().collect(), brief, director.symmetry) else { continue };
+        fingerprints.extend(sources.iter().filter_map(|source| source.fingerprint));
         let rounds = count.div_ceil(REFILL.1);
         for round in 0..rounds {
             let more = pass(&director, count / rounds, trees, 0, seed.nth(round), meter)?;
             evidence.iter_mut().flatten().zip(more.into_iter().flatten()).for_each(|(own, more)| own.absorb(more, 1.0));
         }
     }
-    Ok(())
+    Ok(fingerprints)
 }
 
 /// Returns a bag for each node. Only those of leaves hold anything.

@@ -1,11 +1,13 @@
 //! Learning a model from boxed images.
 
+mod anchors;
 mod bag;
 mod boost;
 mod calibrate;
 mod camera;
 mod collage;
 mod companions;
+mod contrast;
 mod director;
 mod examples;
 mod families;
@@ -17,6 +19,7 @@ mod grower;
 mod histogram;
 mod layout;
 mod leaves;
+mod look;
 mod losses;
 mod merit;
 mod methods;
@@ -25,14 +28,13 @@ mod patches;
 mod progress;
 mod proportions;
 mod random;
-mod refit;
 mod scene;
+mod screen;
 mod search;
 mod settings;
 mod sources;
 mod survey;
 mod symmetry;
-mod unlabelled;
 mod update;
 mod validate;
 mod warp;
@@ -48,7 +50,9 @@ use self::methods::Choice;
 use self::progress::Meter;
 pub use self::progress::Progress;
 use self::random::Seed;
+use self::screen::Screening;
 pub use self::settings::Settings;
+pub use self::update::{Drift, FalseAlarms};
 use crate::dataset::Label;
 use crate::eval::{self, ClassScores, ImageResult, Scores};
 use crate::model::memory::Symmetry;
@@ -70,8 +74,12 @@ pub struct Trained {
     /// How models trained the same way did on images they had not seen. There is none after an update, or if the
     /// images are too few.
     pub validation: Option<Scores>,
-    /// Images that were left out, and classes too poor to use.
+    /// Images that were left out, settings that were rounded or did nothing, and classes too poor to use.
     pub warnings: Vec<String>,
+    /// After an update, how it moved the scores of objects from training. There is none without a verifier.
+    pub drift: Option<Drift>,
+    /// After an update, the false alarms in its images.
+    pub false_alarms: Option<FalseAlarms>,
 }
 
 /// Trains a detector on rayon's current pool.
@@ -107,7 +115,10 @@ pub fn update_with(
 }
 
 fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> {
+    dataset.check()?;
     settings.check_together()?;
+    let (settings, mut warnings) = settings.in_effect(dataset);
+    let settings = &settings;
     let seed = Seed(settings.seed);
     let labels: Vec<_> =
         dataset.images.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).copied().collect();
@@ -120,7 +131,7 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
             dataset.classes.len()
         )));
     }
-    let (layout, mut warnings) = (Layout::new(dataset, &labels, settings)?, Vec::new());
+    let layout = Layout::new(dataset, &labels, settings)?;
     let (all, reading) = ((0..dataset.images.len()).collect(), meter.part("reading images", 0.05));
     let sources = sources::load(dataset, all, &layout, seed.of("sources"), reading, &mut warnings)?;
     let brief = Brief { dataset, layout: &layout, settings, companions: &Companions::default() };
@@ -129,11 +140,21 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
     let allowed = symmetry::find(&director, seed.of("symmetry"));
     director.symmetry = Symmetry { turn: allowed.turn && settings.turn == Choice::Always, ..allowed };
 
-    let unlabelled =
-        unlabelled::find(&director, seed.of("unlabelled"), meter.part("checking images with no boxes", 0.05))?;
+    let Screening { unlabelled, imitations, look_alikes } =
+        screen::screen(&director, seed.of("unlabelled"), meter.part("checking images with no boxes", 0.05))?;
+    director.look_alikes = look_alikes;
     for &image in &unlabelled {
         let path = dataset.images[image].path.display();
-        warnings.push(format!("{path}: has no boxes but looks full of objects; left out"));
+        warnings.push(format!(
+            "{path}: has no boxes but looks full of objects; left out. If it holds none, give it as --background"
+        ));
+    }
+    if let Some(&first) = imitations.first() {
+        warnings.push(format!(
+            "{} images with no boxes, such as {}, hold look-alikes of the objects; learned as background",
+            imitations.len(),
+            dataset.images[first].path.display()
+        ));
     }
     let companions = Companions::gather(&director, seed.of("companions"), reading.share(0.0), &mut warnings)?;
     let mut director = director.without(&unlabelled)?;
@@ -167,7 +188,7 @@ fn run(dataset: &Dataset, settings: &Settings, meter: Meter) -> Result<Trained> 
     if settings.validate {
         warnings.extend(doubts(dataset, &labels, validation.as_ref()));
     }
-    Ok(Trained { model: Model::new(model), validation, warnings })
+    Ok(Trained { model: Model::new(model), validation, warnings, drift: None, false_alarms: None })
 }
 
 /// Says which classes cannot be relied on.

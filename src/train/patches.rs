@@ -12,6 +12,9 @@ use crate::model::split::PatchShape;
 
 /// Patches of each kind, object and background, taken from a scene.
 pub(super) const A_SCENE: usize = 48;
+/// Scenes are made in parallel: one for so many of the `patches` setting, which is then passed by about a sixteenth
+/// at most, and no more than this many.
+const PATCHES_A_SCENE_AT_ONCE: usize = 32 * A_SCENE;
 const SCENES_AT_ONCE: usize = 32;
 /// An object this many octaves from the unit size is background.
 const WRONG_SCALE: f32 = 0.5;
@@ -62,9 +65,10 @@ impl Patches {
         let model = &director.brief.layout.blank;
         let mut all = Self::new(model.spec.patch());
         all.cells.reserve((count + 2 * A_SCENE * SCENES_AT_ONCE) * all.cells_each());
+        let at_once = (director.brief.settings.patches / PATCHES_A_SCENE_AT_ONCE).clamp(1, SCENES_AT_ONCE);
         // A scene may give few patches, or none.
-        for first in (0..2 * count.div_ceil(A_SCENE)).step_by(SCENES_AT_ONCE) {
-            let numbers = first..first + SCENES_AT_ONCE;
+        for first in (0..2 * count.div_ceil(A_SCENE)).step_by(at_once) {
+            let numbers = first..first + at_once;
             survey(director, model, seed, numbers, |sight| from_scene(sight, director))
                 .into_iter()
                 .for_each(|some| all.append(some));

@@ -10,12 +10,14 @@ use super::progress::Meter;
 use super::random::Seed;
 use super::warp;
 use crate::dataset::{Label, LabelledImage, text};
+use crate::model::fingerprint::Fingerprint;
 use crate::{Dataset, Rect, Result, images};
 
 /// Pixels kept of all images together. With their octaves, each takes four bytes.
 const BUDGET: usize = 140_000_000;
 /// An image is not worth keeping at fewer pixels than this.
 const LEAST_SHARE: usize = 50_000;
+const MOST_IMAGES: usize = BUDGET / LEAST_SHARE;
 /// The side of a piece cut from an image that is too large to keep.
 const PIECE: f32 = 640.0;
 
@@ -33,6 +35,8 @@ pub(super) struct Source {
     pub cast: [f32; 3],
     /// White on its objects. If any image has a mask, every source does.
     pub mask: Option<Box<Source>>,
+    /// Of the whole image. A mask has none.
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl Source {
@@ -44,7 +48,7 @@ impl Source {
         let smallest = &octaves[octaves.len() - 1];
         let sums = [0, 1, 2].map(|colour| smallest.pixels().map(|pixel| f32::from(pixel[colour]) + 1.0).sum::<f32>());
         let cast = sums.map(|sum| (3.0 * sum / sums.iter().sum::<f32>()).log2());
-        Self { image, octaves, labels, scale, cast, mask: None }
+        Self { image, octaves, labels, scale, cast, mask: None, fingerprint: None }
     }
 
     pub fn bounds(&self) -> Rect {
@@ -77,7 +81,7 @@ fn halve(image: &RgbImage) -> RgbImage {
     half
 }
 
-/// Decodes these images, or a random choice of them if there are more than memory holds.
+/// Decodes these images, or a random choice of them if there are more than memory holds, which it warns of.
 pub(super) fn load(
     dataset: &Dataset,
     wanted: Vec<usize>,
@@ -86,6 +90,14 @@ pub(super) fn load(
     meter: Meter,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Source>> {
+    if wanted.len() > MOST_IMAGES {
+        warnings.push(format!(
+            "only {MOST_IMAGES} of the {} images fit in memory, chosen at random in favour of rare classes and \
+             --background; no split or head learns from the other {}",
+            wanted.len(),
+            wanted.len() - MOST_IMAGES
+        ));
+    }
     let chosen = choose(dataset, wanted, seed);
     let area = |&index: &usize| dataset.images[index].width as usize * dataset.images[index].height as usize;
     let share = fair_share(chosen.iter().map(area).collect());
@@ -93,7 +105,12 @@ pub(super) fn load(
         meter.advance(1.0 / chosen.len() as f32)?;
         let image = &dataset.images[index];
         let keep = |pixels| keep(index, image, pixels, share as f32, layout, seed.nth(index));
-        Ok(images::load(&image.path).map(keep).and_then(|mut kept| {
+        Ok(dataset.load(image).and_then(|pixels| {
+            let fingerprint = Fingerprint::of(&image.path, &pixels);
+            let mut kept = keep(pixels);
+            for source in &mut kept {
+                source.fingerprint = Some(fingerprint);
+            }
             if let Some(mask) = mask_of(dataset, image)? {
                 // The same seed cuts the same pieces.
                 kept.iter_mut().zip(keep(mask)).for_each(|(source, mask)| source.mask = Some(Box::new(mask)));
@@ -126,22 +143,22 @@ fn mask_of(dataset: &Dataset, image: &LabelledImage) -> Result<Option<RgbImage>>
 
 /// The images to keep. Where some must go, those with the rarest classes stay.
 fn choose(dataset: &Dataset, mut order: Vec<usize>, seed: Seed) -> Vec<usize> {
-    let room = BUDGET / LEAST_SHARE;
-
     order.shuffle(&mut seed.rng());
-    // An image's turn comes by how many earlier ones showed its rarest class. Background counts as a class.
-    let mut seen = vec![0; dataset.classes.len() + 1];
+    // An image's turn comes by how many earlier ones showed its rarest class. An image with no boxes counts as a
+    // class, and one that was given as background as another.
+    let mut seen = vec![0; dataset.classes.len() + 2];
     let mut turn = |index: usize| {
-        let mut classes: Vec<_> = dataset.images[index].labels.iter().map(|label| label.class + 1).collect();
+        let image = &dataset.images[index];
+        let mut classes: Vec<_> = image.labels.iter().map(|label| label.class + 2).collect();
         classes.sort_unstable();
         classes.dedup();
-        classes.resize(classes.len().max(1), 0);
+        classes.resize(classes.len().max(1), usize::from(dataset.extras.background.contains(&image.path)));
         classes.iter().for_each(|&class| seen[class] += 1);
         classes.iter().map(|&class| seen[class]).min()
     };
     let mut turns: Vec<_> = order.into_iter().map(|index| (turn(index), index)).collect();
     turns.sort_by_key(|&(turn, _)| turn);
-    let mut chosen: Vec<_> = turns.into_iter().take(room).map(|(_, index)| index).collect();
+    let mut chosen: Vec<_> = turns.into_iter().take(MOST_IMAGES).map(|(_, index)| index).collect();
     chosen.sort_unstable();
     chosen
 }

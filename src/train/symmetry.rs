@@ -9,16 +9,12 @@ use super::director::Director;
 use super::methods::Choice;
 use super::random::{Seed, thin};
 use super::sources::Source;
-use super::warp;
+use super::{look, warp};
 use crate::Rect;
-use crate::features::window::{self, BLANK, GRIDS};
-use crate::features::{Area, Channels, Grid, Level, channels, pyramid::Pyramid};
+use crate::features::window::GRIDS;
 use crate::model::memory::Symmetry;
-use crate::parallel::{Threads, vectorised};
 
 const EXAMPLES: usize = 400;
-/// The side of the square that an object is stretched to, in pixels.
-const SIDE: u32 = 40;
 
 #[derive(Clone, Copy)]
 enum Pose {
@@ -60,16 +56,9 @@ pub(super) fn find(director: &Director, seed: Seed) -> Symmetry {
 }
 
 fn looks(source: &Source, rect: Rect) -> [Vec<u8>; 3] {
-    let canvas = warp::resized(source, rect, [SIDE; 2]);
-    let (mut pyramid, mut grid, mut window) = (Pyramid::default(), Grid::default(), BLANK);
-    [canvas.clone(), imageops::flip_horizontal(&canvas), imageops::rotate90(&canvas)].map(|posed| {
-        pyramid.build(&(&posed).into(), &(Level(0)..=Level(0)), Threads::One);
-        channels::compute(&pyramid, Channels::Standard, Level(0), Area::sized([SIDE as i32 / 2; 2]), &mut grid, Threads::One);
-        // The window, which is wider than its box, then just covers the canvas.
-        let inset = SIDE as i32 * 8 * (window::CONTEXT - 32) / window::CONTEXT;
-        vectorised!(simd => window::sample(simd, &grid, [inset, inset, 16 * SIDE as i32 - inset, 16 * SIDE as i32 - inset], &mut window));
-        window[GRIDS[1].0..GRIDS[2].0].as_flattened().to_vec()
-    })
+    let canvas = warp::resized(source, rect, [look::SIDE; 2]);
+    let poses = [canvas.clone(), imageops::flip_horizontal(&canvas), imageops::rotate90(&canvas)];
+    poses.map(|posed| look::of(&posed)[GRIDS[1].0..GRIDS[2].0].as_flattened().to_vec())
 }
 
 /// A distance and a class.

@@ -11,7 +11,7 @@ use super::{fit, folds};
 use crate::dataset::Label;
 use crate::eval::ImageResult;
 use crate::model::Parts;
-use crate::{Backend, Detector, Error, Model, Options, Result, images};
+use crate::{Backend, Detector, Error, Model, Options, Result};
 
 /// Folds are run until they have held this many boxes in this many images.
 const ENOUGH: (usize, usize) = (150, 20);
@@ -20,6 +20,19 @@ const MOST: (f32, usize) = (60e6, 250);
 /// The effort of the fits for one fold, or four, as a share of the final fit's.
 const EFFORT: [f32; 2] = [0.25, 0.6];
 
+/// A detector for one of many threads, which reports every score.
+pub(super) fn detector(model: &Model, second_choices: bool) -> Detector {
+    let options = Options {
+        backend: Backend::Cpu,
+        threads: Some(1),
+        threshold: Some(0.0),
+        second_choices,
+        memory_budget: Some(16 << 20),
+        ..Options::default()
+    };
+    Detector::new(model, &options).expect("the options are valid")
+}
+
 /// What a model finds in each of `count` images, at any score. Unreadable ones are left out.
 pub(super) fn search(
     model: Parts,
@@ -27,15 +40,8 @@ pub(super) fn search(
     image: impl Fn(usize) -> Option<(RgbImage, Vec<Label>)> + Sync,
 ) -> Result<Vec<ImageResult>> {
     let model = Model::new(model);
-    let options = Options {
-        backend: Backend::Cpu,
-        threads: Some(1),
-        threshold: Some(0.0),
-        memory_budget: Some(16 << 20),
-        ..Options::default()
-    };
     let found = (0..count).into_par_iter().map_init(
-        || Detector::new(&model, &options).expect("the options are valid"),
+        || detector(&model, true),
         |detector, index| {
             image(index).map(|(pixels, labels)| Ok(ImageResult { labels, detections: detector.detect(&pixels)? }))
         },
@@ -92,7 +98,7 @@ pub(super) fn held_out(director: &Director, seed: Seed, meter: Meter) -> Result<
             thin(&mut seed.rng(), &mut fold, (room as usize).clamp(2, MOST.1));
             let image = |index: usize| &dataset.images[fold[index]];
             results.extend(search(model, fold.len(), |index| {
-                Some((images::load(&image(index).path).ok()?, image(index).labels.clone()))
+                Some((dataset.load(image(index)).ok()?, image(index).labels.clone()))
             })?);
         }
     }

@@ -53,6 +53,13 @@ fn the_command_trains_inspects_and_never_loses_a_file() {
 
     let (code, printed, error) = shell("\"$0\" update shapes.hf labels.json -o more.hf && \"$0\" inspect more.hf");
     assert!(code == Some(0) && printed.contains("taxonomy") && printed.contains("ring + cross"), "{printed}{error}");
+    assert!(printed.contains("False alarms in the new images: ") && printed.contains("old examples: "), "{printed}");
+
+    let (code, printed, error) = shell("\"$0\" eval -m shapes.hf labels.json --map ring=shape --map cross=shape");
+    assert!(code == Some(1) && error.contains("no class to score"), "{printed}{error}");
+    let (_, printed, error) = shell("\"$0\" eval -m shapes.hf labels.json; \"$0\" eval -m more.hf labels.json --json");
+    assert!(printed.contains("8 images, 8 of them learned") && printed.contains("\"learned_images\": 8"), "{printed}");
+    assert!(error.contains("warning: the model has learned from 8 of these 8 images"), "{error}");
 
     let read = |name: &str| std::fs::read(folder.path().join(name)).unwrap();
     let before = [read("shapes.hf"), read("labels.json"), read("scene-0.bmp")];
@@ -60,6 +67,7 @@ fn the_command_trains_inspects_and_never_loses_a_file() {
     let failures = [
         ("TRAIN -o labels.json", "labels.json"),
         ("TRAIN -o scene-0.bmp", "scene-0.bmp"),
+        ("TRAIN -o shapes.hf --seed 1 --set seed=2", "disagree"),
         ("TRAIN -o no/such.hf", "such.hf"),
         ("\"$0\" update shapes.hf labels.json -o shapes.hf", "shapes.hf"),
         ("trap '' XFSZ; ulimit -f 8; TRAIN -o shapes.hf", "shapes.hf"),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use houghforest::dataset::Label;
 use houghforest::eval::{self, ImageResult, Scores};
-use houghforest::scenes::Scenes;
+use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Backend, Dataset, Detector, Model, Options, Settings, Trained};
 use image::RgbImage;
 use tempfile::TempDir;
@@ -16,7 +16,7 @@ pub fn changed(mut settings: Settings, changes: &str) -> Settings {
 }
 
 pub fn quick(changes: &str) -> Settings {
-    let quick = "effort=0.1 regress_trees=64 verify_trees=192 refine_trees=96 name_trees=48";
+    let quick = "effort=0.1 regress_trees=64 verify_trees=192 refine_trees=32 name_trees=16";
     changed(changed(Settings::default(), quick), changes)
 }
 
@@ -42,6 +42,17 @@ pub fn score_on(model: &Model, pictures: impl Iterator<Item = (RgbImage, Vec<Lab
 
 pub fn score(model: &Model, scenes: &Scenes) -> Scores {
     score_on(model, (1000..1040).map(|seed| scenes.draw(seed)))
+}
+
+/// How many boxes a model reports in the pictures of these seeds.
+pub fn reported(model: &Model, scenes: &Scenes, seeds: std::ops::Range<u64>) -> usize {
+    let mut detector = detector(model, None);
+    seeds.map(|seed| detector.detect(&scenes.draw(seed).0).unwrap().len()).sum()
+}
+
+/// Three of one shape in each picture.
+pub fn three(shape: Shape) -> Scenes {
+    Scenes { shapes: vec![shape], count: [3, 3], sizes: [44.0, 70.0], ..Scenes::default() }
 }
 
 pub static SHAPES: LazyLock<Trained> = LazyLock::new(|| train(&Scenes::default(), ""));

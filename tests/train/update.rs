@@ -1,33 +1,95 @@
 //! Updating a model without its old images.
 
 use houghforest::scenes::{Scenes, Shape};
-use houghforest::{Dataset, Model, update};
+use houghforest::{Dataset, Model, Trained, images, update};
 
-use crate::support::{SHAPES, detector, drawn, score};
+use crate::support::{SHAPES, detector, drawn, reported, score};
 
-/// How many boxes a model reports in pictures that it has not seen.
-fn reported(model: &Model, scenes: &Scenes) -> usize {
-    let mut detector = detector(model, None);
-    (1000..1030).map(|seed| detector.detect(&scenes.draw(seed).0).unwrap().len()).sum()
+fn arrows_and_discs() -> Scenes {
+    Scenes { shapes: vec![Shape::Left, Shape::Right, Shape::Disc], ..Scenes::default() }
+}
+
+/// Updates a model, by way of its file, with the pictures of these seeds as background.
+fn with_background(model: &Model, scenes: &Scenes, seeds: std::ops::Range<u64>) -> Trained {
+    let folder = tempfile::tempdir().unwrap();
+    scenes.write(&folder, seeds).unwrap();
+    let mut background = Dataset::default();
+    background.add_background(&folder).unwrap();
+    update(&Model::from_bytes(&model.to_bytes()).unwrap(), &background).unwrap()
 }
 
 fn assert_remembers(model: &Model) {
     let [before, after] = [&SHAPES.model, model].map(|model| score(model, &Scenes::default()).overall);
     assert!(
-        after.ap50 > before.ap50 - 0.02 && after.ap > before.ap - 0.04 && after.f > before.f - 0.03,
+        after.ap50 > 0.98 * before.ap50 && after.ap > before.ap - 0.04 && after.f > 0.98 * before.f,
         "{before:?}\n{after:?}"
     );
 }
 
 #[test]
 fn false_alarms_are_unlearned_and_objects_are_not() {
-    let arrows = Scenes { shapes: vec![Shape::Left, Shape::Right, Shape::Disc], ..Scenes::default() };
-    let ((folder, _), mut background) = (drawn(&arrows, 10), Dataset::default());
-    background.add_background(&folder).unwrap();
-    let model = update(&SHAPES.model, &background).unwrap().model;
-    let [before, after] = [&SHAPES.model, &model].map(|model| reported(model, &arrows));
+    let others = arrows_and_discs();
+    let updated = with_background(&SHAPES.model, &others, 0..10);
+    let counted = updated.false_alarms.unwrap();
+    assert_eq!([counted.before, counted.after], [reported(&SHAPES.model, &others, 0..10), 0]);
+    assert_eq!(reported(&updated.model, &others, 0..10), 0);
+    let [before, after] = [&SHAPES.model, &updated.model].map(|model| reported(model, &others, 1000..1030));
     assert!(before >= 10 && 4 * after < before, "{before} false alarms became {after}");
+    assert_remembers(&updated.model);
+}
+
+#[test]
+fn twenty_updates_forget_neither_the_objects_nor_the_first_false_alarms() {
+    let others = arrows_and_discs();
+    let mut model = SHAPES.model.clone();
+    let mut drifts = Vec::new();
+    for step in 0..20 {
+        let updated = with_background(&model, &others, 2 * step..2 * step + 2);
+        drifts.extend(updated.drift);
+        model = updated.model;
+    }
     assert_remembers(&model);
+    let [before, after] = [&SHAPES.model, &model].map(|model| reported(model, &others, 0..40));
+    assert!(before >= 15 && after == 0, "{before} false alarms became {after}");
+    assert!(drifts.array_windows().all(|[one, next]| one.after == next.before && one.trained == next.trained));
+    assert!(drifts[19].after > 0.92 * drifts[19].trained, "{}", drifts[19]);
+}
+
+#[test]
+fn objects_given_as_background_are_not_forgotten_and_are_named() {
+    let mut model = SHAPES.model.clone();
+    for step in 0..3 {
+        let updated = with_background(&model, &Scenes::default(), 100 + 10 * step..110 + 10 * step);
+        assert!(updated.warnings[0].contains("false alarms stay"), "{:?}", updated.warnings);
+        model = updated.model;
+    }
+    assert_remembers(&model);
+}
+
+#[test]
+fn a_box_that_the_user_deleted_is_unlearned() {
+    let mixed = Scenes { shapes: vec![Shape::Ring, Shape::Cross, Shape::Disc], ..Scenes::default() };
+    let (_folder, mut dataset) = drawn(&mixed, 12);
+    for image in &mut dataset.images {
+        image.labels.retain(|label| label.class < 2);
+    }
+    let updated = update(&SHAPES.model, &dataset).unwrap();
+    let counted = updated.false_alarms.unwrap();
+    assert!(counted.before >= 2 && counted.after == 0, "{counted}");
+    assert_remembers(&updated.model);
+}
+
+#[test]
+fn a_built_in_model_keeps_its_score_for_a_face() {
+    let photo = images::load(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg")).unwrap();
+    let best = |model: &Model| detector(model, None).detect(&photo).unwrap()[0];
+    let mut model = Model::open("face").unwrap();
+    let before = best(&model);
+    for step in 0..10 {
+        model = with_background(&model, &Scenes::default(), 3 * step..3 * step + 3).model;
+    }
+    let after = best(&model);
+    assert!(after.rect.iou(&before.rect) > 0.95 && after.score > 0.98 * before.score, "{before:?}\n{after:?}");
 }
 
 #[test]
@@ -41,6 +103,18 @@ fn a_new_look_of_a_class_is_learned_twice_over_and_the_old_ones_stay() {
     let [before, once, after] = [&SHAPES.model, &once, &twice].map(|model| score(model, &arrows).overall.f);
     assert!(once > before + 0.3 && after > 0.9, "{before}, {once}, {after}");
     assert_remembers(&twice);
+
+    let mut later = twice;
+    for step in 0..4 {
+        later = with_background(
+            &later,
+            &Scenes { shapes: vec![Shape::Disc, Shape::Bar], ..arrows.clone() },
+            5 * step..5 * step + 5,
+        )
+        .model;
+    }
+    let kept = score(&later, &arrows).overall.f;
+    assert!(kept > 0.98 * after, "{after} became {kept}");
 }
 
 #[test]

@@ -29,6 +29,13 @@ fn found(model: &Model) -> Vec<Detection> {
 fn assert_differs_and_works(name: &str, model: &Model, plain: &Model) {
     assert!(found(model) != found(plain), "{name} changes nothing");
     let scores = score(model, &rings());
+    println!(
+        "VARIANT {name} {} {} {} {}",
+        scores.overall.ap50,
+        scores.overall.ap,
+        model.summary().leaves,
+        model.summary().votes
+    );
     assert!(scores.overall.ap50 > 0.75, "{name}\n{scores}");
 }
 
@@ -109,13 +116,20 @@ fn weighting_lowers_patches_that_show_background_and_needs_fewer_votes() {
         let weights = sample_weights(&model, &image, labels[0].rect).unwrap();
         weights.iter().filter(|&&shade| shade < 128).count()
     });
+    println!("FAINT {weighted} {plain}");
     assert!(weighted > plain, "{weighted} and {plain} faint patches");
 }
 
 #[test]
 fn a_backprojected_box_lies_on_its_object() {
-    let [mean, traced] = ["", "boxes=backprojection"].map(|changes| found(&forest(&RINGS.1, changes))[0].rect);
-    assert!(traced != mean && traced.iou(&mean) > 0.4, "{traced:?} and {mean:?}");
+    let models = ["", "boxes=backprojection"].map(|changes| forest(&RINGS.1, changes));
+    for seed in 1000..1010 {
+        let (image, labels) = Scenes { count: [1, 1], ..rings() }.draw(seed);
+        let [mean, traced] = models.each_ref().map(|model| detector(model, Some(0.0)).detect(&image).unwrap()[0].rect);
+        let object = labels[0].rect;
+        println!("BACK {} {}", traced.iou(&object), traced.intersection(&object).area() / object.area());
+        assert!(traced != mean && traced.iou(&object) > 0.4, "{traced:?} for {object:?}");
+    }
 }
 
 #[test]
@@ -134,6 +148,7 @@ fn a_plane_for_each_class_names_objects_and_like_classes_share_most() {
     let votes = |changes: &str| {
         let model = forest(&dataset, &format!("planes=class leaves=parzen min_probability=0 effort=0.3 {changes}"));
         let (scores, summary) = (score(&model, &scenes), model.summary());
+        println!("CLASSES {changes} {}", scores.overall.ap50);
         assert!(scores.overall.ap50 > 0.65, "{changes}\n{scores}");
         assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
         workload(&model, &Options::default(), &scenes.draw(1000).0).unwrap().votes
@@ -179,10 +194,13 @@ fn a_unit_can_be_a_longer_side_and_settings_that_clash_are_refused() {
     let mut tall = RINGS.1.clone();
     tall.images.iter_mut().flat_map(|image| &mut image.labels).for_each(|label| label.rect.w = label.rect.h / 4.0);
     assert_eq!(forest(&tall, "unit=60 measure=longer").summary().planes, [[15, 60]]);
-    for changes in
-        ["split=template channels=gall", "class_threshold=uniform", "weight_penalty=0.1", "angles=4 turn=always"]
-    {
+    for (changes, expected) in [
+        ("split=template channels=gall", "split=template cannot use channels=gall"),
+        ("class_threshold=uniform", "class_threshold needs planes=class"),
+        ("weight_penalty=0.1", "weight_penalty needs split=sum"),
+        ("angles=4 turn=always", "turn=always would hide the angles"),
+    ] {
         let message = houghforest::train(&RINGS.1, &quick(changes)).unwrap_err().to_string();
-        assert!(changes.contains(message.split(['=', ' ']).next().unwrap()), "{message}");
+        assert_eq!(message, expected);
     }
 }

@@ -1,10 +1,15 @@
 //! What training can be told. The defaults serve every data set.
 
+mod effect;
+mod typed;
+
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use self::typed::Kind;
 use super::methods::{
     Balance, Choice, ClassThreshold, Combine, Leaves, Measure, Objective, Planes, Regression, SplitKind,
 };
@@ -68,8 +73,24 @@ pub struct Settings {
     pub(super) context: bool,
     pub(super) regress_trees: usize,
     pub(super) verify_trees: usize,
-    pub(super) refine_trees: usize,
-    pub(super) name_trees: usize,
+    pub(super) refine_trees: Trees,
+    pub(super) name_trees: Trees,
+}
+
+/// How many trees a head gets.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Trees {
+    /// As many as the examples can feed.
+    Auto,
+    #[serde(untagged)]
+    Exactly(usize),
+}
+
+impl Trees {
+    fn given(self) -> f64 {
+        if let Self::Exactly(count) = self { count as f64 } else { 0.0 }
+    }
 }
 
 impl Default for Settings {
@@ -125,8 +146,8 @@ impl Default for Settings {
             context: true,
             regress_trees: 128,
             verify_trees: 640,
-            refine_trees: 512,
-            name_trees: 256,
+            refine_trees: Trees::Auto,
+            name_trees: Trees::Auto,
         }
     }
 }
@@ -166,22 +187,40 @@ impl Settings {
 
     /// Changes the setting called `name`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let value = value.trim().to_lowercase().replace(',', ".");
-        // Rust reads numbers as people type them (`.5`, `+3`, `2.`, `1e4`), and writes them as JSON wants them.
-        let json = value
-            .parse::<i128>()
-            .map(|whole| whole.to_string())
-            .or_else(|_| value.parse::<f64>().map(|number| number.to_string()));
-        self.set_value(name, serde_json::from_str(json.as_ref().unwrap_or(&value)).unwrap_or(Value::String(value)))
+        let name = plain_name(name);
+        let mut values = self.values();
+        let kind = match Self::default().values().get(&name) {
+            Some(Value::Bool(_)) => Kind::Flag,
+            Some(Value::Number(usual)) if usual.is_f64() => Kind::Fraction,
+            Some(Value::String(_)) if !name.ends_with("_trees") => Kind::Word,
+            Some(_) => Kind::Count,
+            None => {
+                let names: Vec<_> = values.keys().map(String::as_str).collect();
+                return Err(Error::Invalid(format!("no setting is called {name:?}: there are {}", names.join(", "))));
+            }
+        };
+        let invalid = |cause: String| Error::Invalid(format!("setting {name}: {cause}"));
+        values[&name] = typed::read(value, kind).map_err(invalid)?;
+        let changed: Self = serde_json::from_value(values.into()).map_err(|cause| invalid(cause.to_string()))?;
+        changed.check().map_err(invalid)?;
+        *self = changed;
+        Ok(())
     }
 
     /// Applies a YAML or JSON file of names and values.
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let values: Option<Map<String, Value>> =
+        // Values stay text, since YAML would take `2.000` for 2 before anyone could ask.
+        let values: Option<BTreeMap<String, Option<String>>> =
             text::parse_yaml(&text::read(path)?).map_err(|cause| Error::file(path, cause))?;
-        let apply = |(name, value): (&String, &Value)| self.set(name, &text::plain(value));
-        values.iter().flatten().try_for_each(apply).map_err(|cause| Error::file(path, cause))
+        let mut seen = HashSet::new();
+        for (name, value) in values.iter().flatten() {
+            if !seen.insert(plain_name(name)) {
+                return Err(Error::file(path, format!("setting {} is given twice", plain_name(name))));
+            }
+            self.set(name, value.as_deref().unwrap_or_default()).map_err(|cause| Error::file(path, cause))?;
+        }
+        Ok(())
     }
 
     fn values(&self) -> Map<String, Value> {
@@ -189,24 +228,10 @@ impl Settings {
         serde_json::from_str(&text).expect("settings are a map")
     }
 
-    fn set_value(&mut self, name: &str, value: Value) -> Result<()> {
-        let (mut values, name) = (self.values(), name.trim().to_lowercase().replace('-', "_"));
-        let Some(slot) = values.get_mut(&name) else {
-            let names: Vec<_> = values.keys().map(String::as_str).collect();
-            return Err(Error::Invalid(format!("no setting is called {name:?}: there are {}", names.join(", "))));
-        };
-        *slot = value;
-        let invalid = |cause: String| Error::Invalid(format!("setting {name}: {cause}"));
-        let changed: Self = serde_json::from_value(values.into()).map_err(|cause| invalid(cause.to_string()))?;
-        changed.check().map_err(invalid)?;
-        *self = changed;
-        Ok(())
-    }
-
     fn check(&self) -> Result<(), String> {
         let unless_zero = |value: f64, least: f64| if value == 0.0 { least } else { value };
         let ranges = [
-            (self.effort.into(), 0.009, 16.0),
+            (self.effort.into(), 0.01, 16.0),
             (unless_zero(self.unit.into(), 16.0), 16.0, 128.0),
             (unless_zero(self.patch.into(), 4.0), 4.0, 32.0),
             (unless_zero(self.stride.into(), 2.0), 2.0, 32.0),
@@ -219,8 +244,8 @@ impl Settings {
             (self.votes_a_leaf as f64, 1.0, 255.0),
             (self.regress_trees as f64, 0.0, 8192.0),
             (self.verify_trees as f64, 0.0, 8192.0),
-            (self.refine_trees as f64, 0.0, 8192.0),
-            (self.name_trees as f64, 0.0, 8192.0),
+            (self.refine_trees.given(), 0.0, 8192.0),
+            (self.name_trees.given(), 0.0, 8192.0),
             (self.paste.into(), 0.0, 1.0),
             (self.grey.into(), 0.0, 1.0),
             (self.content.into(), 0.0, 1.0),
@@ -236,7 +261,7 @@ impl Settings {
             (self.min_probability.into(), 0.0, 1.0),
             (self.max_spread.into(), 0.0, 255.0),
         ];
-        match ranges.into_iter().find(|(value, least, most)| !(least..=most).contains(&value)) {
+        match ranges.into_iter().find(|&(value, least, most)| !(least as f32..=most as f32).contains(&(value as f32))) {
             Some((_, least, most)) => Err(format!("it must be from {least} to {most}")),
             None => Ok(()),
         }
@@ -263,4 +288,8 @@ impl Settings {
     pub(super) fn listed(&self) -> Vec<(String, String)> {
         self.values().into_iter().map(|(name, value)| (name, text::plain(&value))).collect()
     }
+}
+
+fn plain_name(name: &str) -> String {
+    name.trim().to_lowercase().replace('-', "_")
 }

@@ -1,0 +1,250 @@
+//! Format 1, as release 0.1 wrote it. bincode is positional, so nothing in these types may ever change.
+
+use serde::Deserialize;
+
+use super::{forest, head, memory, proportion, spec, split};
+use crate::features;
+
+macro_rules! frozen {
+    ($($item:item)+) => {$(
+        #[derive(Deserialize)]
+        #[cfg_attr(test, derive(serde::Serialize))]
+        $item
+    )+};
+}
+
+frozen! {
+    pub(super) struct Parts {
+        classes: Vec<String>,
+        spec: Spec,
+        forest: Forest,
+        heads: Heads,
+        calibration: Calibration,
+        threshold: f32,
+        smallest: f32,
+        elongation: f32,
+        proportions: Vec<Proportion>,
+        settings: Vec<(String, String)>,
+        sharing: Vec<Vec<f32>>,
+        memory: Option<Memory>,
+    }
+
+    struct Spec {
+        unit: u16,
+        radius: u8,
+        stride: u8,
+        channels: Channels,
+        planes: Vec<Plane>,
+        boxes: Boxes,
+        selection: Selection,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    enum Channels { Standard, Dominant, Gall }
+
+    struct Plane { shape: [u16; 2], class: Option<u8>, angle: Option<u16> }
+
+    #[serde(rename_all = "snake_case")]
+    enum Boxes { Mean, Backprojection }
+
+    #[serde(rename_all = "snake_case")]
+    enum Selection { Merge, Greedy, Joint }
+
+    struct Forest { trees: Vec<Tree>, votes: Vec<Vote>, exit_below: i32, floor: u32 }
+    struct Tree { depth: u8, nodes: Vec<Node>, leaves: Vec<Leaf>, tests: Vec<Test> }
+    struct Node { split: Split, left: u16 }
+    struct Split { a: u16, b: u16, threshold: i16 }
+    struct Leaf { first_vote: u32, votes: u16, evidence: i16 }
+    struct Vote { offset: [i8; 2], weight: u8, plane: u8 }
+    enum Test { Sum { terms: [Term; 3], below: i16 }, Template([u8; 16]) }
+    struct Term { place: u16, size: [u8; 2], weight: i8 }
+
+    struct Heads { regress: Head, verify: Head, keep_above: Vec<i32>, refine: Head, name: Head }
+    struct Head { outputs: usize, trees: Vec<[Split; 32]>, values: Vec<i16> }
+    struct Calibration { slope: f32, offset: f32 }
+    struct Proportion { usual: [f32; 2], spread: [f32; 2] }
+
+    struct Memory { images: u32, symmetry: Symmetry, tallies: Vec<Vec<Tally>>, heads: [Recollection; 4] }
+    struct Symmetry { flip: bool, turn: bool }
+    struct Tally { objects: f32, background: f32, patches: u32 }
+    struct Recollection { firmness: Vec<u8>, anchors: Vec<Anchor> }
+    struct Anchor { weight: f32, leaves: Vec<u8> }
+}
+
+fn each<Old, New>(items: Vec<Old>, migrate: impl Fn(Old) -> New) -> Vec<New> {
+    items.into_iter().map(migrate).collect()
+}
+
+impl Parts {
+    /// The same model in today's form. It is not checked yet, so nothing here may trust an index.
+    pub fn migrate(self) -> super::Parts {
+        let heads = self.heads.migrate();
+        super::Parts {
+            classes: self.classes,
+            spec: self.spec.migrate(),
+            forest: self.forest.migrate(),
+            calibration: super::Calibration { slope: self.calibration.slope, offset: self.calibration.offset },
+            threshold: self.threshold,
+            smallest: self.smallest,
+            elongation: self.elongation,
+            proportions: each(self.proportions, |Proportion { usual, spread }| proportion::Proportion {
+                usual,
+                spread,
+            }),
+            settings: self.settings,
+            sharing: self.sharing,
+            memory: self.memory.map(|memory| memory.migrate(&heads)),
+            heads,
+        }
+    }
+}
+
+impl Spec {
+    fn migrate(self) -> spec::Spec {
+        spec::Spec {
+            unit: self.unit,
+            radius: self.radius,
+            stride: self.stride,
+            channels: match self.channels {
+                Channels::Standard => features::Channels::Standard,
+                Channels::Dominant => features::Channels::Dominant,
+                Channels::Gall => features::Channels::Gall,
+            },
+            planes: each(self.planes, |Plane { shape, class, angle }| spec::Plane { shape, class, angle }),
+            boxes: match self.boxes {
+                Boxes::Mean => spec::Boxes::Mean,
+                Boxes::Backprojection => spec::Boxes::Backprojection,
+            },
+            selection: match self.selection {
+                Selection::Merge => spec::Selection::Merge,
+                Selection::Greedy => spec::Selection::Greedy,
+                Selection::Joint => spec::Selection::Joint,
+            },
+        }
+    }
+}
+
+impl Forest {
+    fn migrate(self) -> forest::Forest {
+        forest::Forest {
+            trees: each(self.trees, Tree::migrate),
+            votes: each(self.votes, |Vote { offset, weight, plane }| forest::Vote { offset, weight, plane }),
+            exit_below: self.exit_below,
+            floor: self.floor,
+        }
+    }
+}
+
+impl Tree {
+    fn migrate(self) -> forest::Tree {
+        let leaf = |Leaf { first_vote, votes, evidence }| forest::Leaf { first_vote, votes, evidence };
+        forest::Tree {
+            depth: self.depth,
+            nodes: each(self.nodes, |Node { split, left }| forest::Node { split: split.migrate(), left }),
+            leaves: each(self.leaves, leaf),
+            tests: each(self.tests, Test::migrate),
+        }
+    }
+}
+
+impl Split {
+    fn migrate(self) -> split::Split {
+        split::Split { a: self.a, b: self.b, threshold: self.threshold }
+    }
+}
+
+impl Test {
+    fn migrate(self) -> split::Test {
+        let term = |Term { place, size, weight }| split::Term { place, size, weight };
+        match self {
+            Self::Sum { terms, below } => split::Test::Sum { terms: terms.map(term), below },
+            Self::Template(regions) => split::Test::Template(regions),
+        }
+    }
+}
+
+impl Heads {
+    fn migrate(self) -> head::Heads {
+        head::Heads {
+            regress: self.regress.migrate(),
+            verify: self.verify.migrate(),
+            keep_above: self.keep_above,
+            refine: self.refine.migrate(),
+            name: self.name.migrate(),
+        }
+    }
+}
+
+impl Head {
+    fn migrate(self) -> head::Head {
+        let trees = each(self.trees, |splits| splits.map(Split::migrate));
+        head::Head { outputs: self.outputs, trees, values: self.values }
+    }
+}
+
+impl Memory {
+    fn migrate(self, heads: &head::Heads) -> memory::Memory {
+        let tally = |Tally { objects, background, patches }| memory::Tally { objects, background, patches };
+        let [regress, verify, refine, name] = self.heads;
+        memory::Memory {
+            images: self.images,
+            symmetry: memory::Symmetry { flip: self.symmetry.flip, turn: self.symmetry.turn },
+            tallies: each(self.tallies, |tree| each(tree, tally)),
+            heads: [
+                regress.migrate(&heads.regress),
+                verify.migrate(&heads.verify),
+                refine.migrate(&heads.refine),
+                name.migrate(&heads.name),
+            ],
+            false_alarms: Vec::new(),
+            erosion: 0.0,
+            tallied_updates: 0.0,
+            fingerprints: Vec::new(),
+        }
+    }
+}
+
+impl Recollection {
+    /// An anchor of format 1 has no outputs of its own, so it is held to those that the file's head gives it.
+    fn migrate(self, head: &head::Head) -> memory::Recollection {
+        memory::Recollection {
+            firmness: each(self.firmness, memory::Firmness),
+            anchors: each(self.anchors, |Anchor { weight, leaves }| memory::Anchor::new(head, weight, leaves)),
+            lessons: Vec::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use crate::model::file;
+
+    /// Whether every field of `old` is in `new`, with the same value.
+    fn survives(old: &Value, new: &Value) -> bool {
+        match (old, new) {
+            (Value::Object(old), _) => {
+                old.iter().all(|(name, old)| new.get(name).is_some_and(|new| survives(old, new)))
+            }
+            (Value::Array(old), Value::Array(new)) => {
+                old.len() == new.len() && old.iter().zip(new).all(|(old, new)| survives(old, new))
+            }
+            _ => old == new,
+        }
+    }
+
+    #[test]
+    fn every_field_of_a_released_file_survives_migration() {
+        let files: [&[u8]; 3] = [
+            include_bytes!("../../tests/formats/1-default.hf"),
+            include_bytes!("../../tests/formats/1-gall.hf"),
+            include_bytes!("../../tests/formats/1-weighted.hf"),
+        ];
+        for bytes in files {
+            let old: super::Parts = file::fields(&bytes[12..bytes.len() - 4]).unwrap();
+            let new = file::decode(bytes).unwrap().0;
+            assert!(survives(&serde_json::to_value(&old).unwrap(), &serde_json::to_value(&*new).unwrap()));
+        }
+    }
+}

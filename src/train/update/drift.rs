@@ -1,0 +1,68 @@
+//! Measures what an update does to the objects that a model was trained on.
+
+use std::fmt;
+
+use super::heads::VERIFY;
+use crate::model::Calibration;
+use crate::model::head::{Head, ONE};
+use crate::model::memory::{self, Anchor, Memory};
+
+/// One of so many of the verifier's anchors is a witness. An update is not told of those, since the rest stay where
+/// they are by construction and so show nothing.
+const WITNESS_EVERY: usize = 4;
+/// A box with these log odds or more in training is taken to lie on an object.
+const OBJECT: f32 = -1.0;
+
+/// How an update moved the scores of a sample of training boxes that it was not fitted to.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Drift {
+    /// The boxes in the sample.
+    pub examples: usize,
+    /// Their mean score after training.
+    pub trained: f32,
+    /// The same before this update.
+    pub before: f32,
+    /// The same after it.
+    pub after: f32,
+    /// The most that any one of them has lost since training.
+    pub largest_fall: f32,
+}
+
+pub(super) fn is_witness(anchor: usize) -> bool {
+    anchor.is_multiple_of(WITNESS_EVERY)
+}
+
+impl Drift {
+    /// Compares two verifiers. There is none if `memory` has no witness on an object.
+    pub(super) fn measure(memory: &Memory, calibration: Calibration, before: &Head, after: &Head) -> Option<Self> {
+        let score = |verdict: i32| calibration.probability(verdict as f32 / ONE as f32);
+        let under = |verifier: &Head, anchor: &Anchor| score(memory::outputs(verifier, &anchor.leaves)[0]);
+        let witnesses = memory.heads[VERIFY].anchors.iter().enumerate().filter(|&(index, _)| is_witness(index));
+        let objects: Vec<_> = witnesses
+            .map(|(_, anchor)| anchor)
+            .filter(|anchor| anchor.outputs[0] as f32 >= OBJECT * ONE as f32)
+            .collect();
+        let mean =
+            |of: &dyn Fn(&Anchor) -> f32| objects.iter().map(|&anchor| of(anchor)).sum::<f32>() / objects.len() as f32;
+        let falls = objects.iter().map(|anchor| score(anchor.outputs[0]) - under(after, anchor));
+        (!objects.is_empty()).then(|| Self {
+            examples: objects.len(),
+            trained: mean(&|anchor| score(anchor.outputs[0])),
+            before: mean(&|anchor| under(before, anchor)),
+            after: mean(&|anchor| under(after, anchor)),
+            largest_fall: falls.fold(0.0, f32::max),
+        })
+    }
+}
+
+impl fmt::Display for Drift {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { examples, trained, before, after, largest_fall } = self;
+        write!(
+            out,
+            "Mean score of {examples} old examples: {before:.3} before, {after:.3} after, {trained:.3} when trained. \
+             None has lost more than {largest_fall:.3}."
+        )
+    }
+}
