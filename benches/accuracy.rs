@@ -82,7 +82,9 @@ fn main() -> Outcome<()> {
         println!("usage: cargo bench --bench accuracy -- DATA [ROW...] [seeds=N] [SETTING=VALUE...]");
         return Ok(());
     };
-    let (mut rows, mut settings, mut seeds) = (Vec::new(), Settings::default(), 3);
+    let mut rows = Vec::new();
+    let mut settings = Settings::default();
+    let mut seeds = 3;
     for argument in arguments {
         match argument.split_once('=') {
             Some(("seeds", count)) => seeds = count.parse::<std::num::NonZeroU64>()?.get(),
@@ -94,7 +96,8 @@ fn main() -> Outcome<()> {
     for row in if rows.is_empty() { &ROWS[..] } else { &rows } {
         let scratch = tempfile::tempdir()?;
         let (train, tests) = sets(Path::new(&data), row, scratch.path())?;
-        let (mut runs, mut seconds) = (Vec::new(), 0.0);
+        let mut runs = Vec::new();
+        let mut seconds = 0.0;
         for seed in 0..seeds {
             settings.seed = seed;
             let start = Instant::now();

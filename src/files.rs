@@ -104,7 +104,8 @@ pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
 
 /// The path that leads to `target` from the folder that holds `file`.
 pub(crate) fn path_from(file: &Path, target: &Path) -> io::Result<PathBuf> {
-    let (from, to) = (real_folder(file)?, real_folder(target)?);
+    let from = real_folder(file)?;
+    let to = real_folder(target)?;
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
     // Folders on two drives share nothing, and only the whole path will do.
     let up = from.iter().skip(shared).filter(|_| shared > 0).map(|_| "..".as_ref());

@@ -32,6 +32,6 @@ pub use image;
 pub use images::frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
 pub use images::geometry::{Detection, Rect};
 pub use model::{Branching, Model, Summary};
-pub use train::{Drift, FalseAlarms, Progress, Settings, Trained, train, train_with, update, update_with};
+pub use train::{Drift, FalseAlarms, Progress, Settings, Trained, settings, train, train_with, update, update_with};
 #[cfg(feature = "gpu")]
 pub use wgpu;

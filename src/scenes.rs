@@ -86,7 +86,8 @@ impl Scenes {
             let class = rng.random_range(0..self.shapes.len());
             let size = self.sizes[0] * (self.sizes[1] / self.sizes[0]).powf(rng.random());
             let stretch = if self.shapes[class] == Shape::Bar { 10f32 } else { 1.15 }.powf(rng.random_range(-0.5..0.5));
-            let (w, h) = (size * stretch, size / stretch);
+            let w = size * stretch;
+            let h = size / stretch;
             let mut rect = Rect::new((width - w) * rng.random::<f32>(), (height - h) * rng.random::<f32>(), w, h);
             if let Some(last) = labels.last().filter(|_| rng.random_bool(0.3)) {
                 let (sin, cos) = rng.random_range(0.0..std::f32::consts::TAU).sin_cos();

@@ -16,13 +16,16 @@ fn only(dataset: &Dataset, classes: Range<usize>) -> Dataset {
     let mut kept = Dataset { classes: dataset.classes[classes.clone()].into(), ..dataset.clone() };
     for image in &mut kept.images {
         image.labels.retain(|label| classes.contains(&label.class));
-        image.labels.iter_mut().for_each(|label| label.class -= classes.start);
+        for label in image.labels.iter_mut() {
+            label.class -= classes.start;
+        }
     }
     kept
 }
 
 pub fn run(data: &Path) -> Outcome<()> {
-    let (learned, test) = (open(data, "voc10", "train")?, open(data, "voc10", "test")?);
+    let learned = open(data, "voc10", "train")?;
+    let test = open(data, "voc10", "test")?;
     let count = learned.classes.len();
     let fit = |classes: Range<usize>, rule: &str, heads: &str| {
         let changes =
@@ -76,8 +79,8 @@ pub fn run(data: &Path) -> Outcome<()> {
         let shared = |rule, all: &[Model]| {
             if classes == count { size(&all[0]) } else { size(&fit(0..classes, rule, VOTES_ONLY)?) }
         };
-        let ([shared_leaves, uniform], [_, taxonomy]) =
-            (shared("uniform", &models[1])?, shared("taxonomy", &models[2])?);
+        let [shared_leaves, uniform] = shared("uniform", &models[1])?;
+        let [_, taxonomy] = shared("taxonomy", &models[2])?;
         println!("| {classes} | {leaves} | {shared_leaves} | {votes} | {uniform} | {taxonomy} |");
         points.push((classes, [vec![leaves, shared_leaves], vec![votes, uniform, taxonomy]]));
     }

@@ -38,9 +38,10 @@ pub fn run(data: &Path) -> Outcome<()> {
             _ => {}
         }
         let changes = format!("{EFFORT} {}", if method.starts_with("--") { "" } else { method });
-        let (forest, whole) =
-            (train(&learned, None, &format!("{changes} {VOTES_ONLY}"))?, train(&learned, None, &changes)?);
-        let (alone, with) = (evaluate(&forest, &held)?.scores.overall, evaluate(&whole, &held)?.scores.overall);
+        let forest = train(&learned, None, &format!("{changes} {VOTES_ONLY}"))?;
+        let whole = train(&learned, None, &changes)?;
+        let alone = evaluate(&forest, &held)?.scores.overall;
+        let with = evaluate(&whole, &held)?.scores.overall;
         let votes = mean_work(&forest, &held, |work| work.votes)?;
         println!("| `{method}` | {:.3} | {:.3} / {:.3} | {votes} |", alone.ap50, with.ap50, with.ap);
     }
@@ -55,10 +56,11 @@ pub fn angles(data: &Path) -> Outcome<()> {
     for changes in ["angles=1", "angles=8"] {
         let model = train(&learned, None, changes)?;
         let mut detector = Detector::new(&model, &Options { threshold: Some(0.0), ..on_cpu() })?;
-        let (mut faces, mut angles) = (0, 0);
+        let mut faces = 0;
+        let mut angles = 0;
         for image in &held.images {
-            let (mut pixels, mut boxes) =
-                (images::load(&image.path)?, Vec::from_iter(image.labels.iter().map(|label| label.rect)));
+            let mut pixels = images::load(&image.path)?;
+            let mut boxes = Vec::from_iter(image.labels.iter().map(|label| label.rect));
             for angle in [0.0, 90.0, 180.0, 270.0] {
                 let found = detector.detect(&pixels)?;
                 if let Some(best) = found.first().filter(|best| boxes.iter().any(|rect| rect.iou(&best.rect) >= 0.5)) {
@@ -66,9 +68,9 @@ pub fn angles(data: &Path) -> Outcome<()> {
                     angles += usize::from(best.angle.is_some_and(|own| (own - angle + 45.0).rem_euclid(360.0) <= 90.0));
                 }
                 let height = pixels.height() as f32;
-                boxes
-                    .iter_mut()
-                    .for_each(|rect| *rect = houghforest::Rect::new(height - rect.y - rect.h, rect.x, rect.h, rect.w));
+                for rect in boxes.iter_mut() {
+                    *rect = houghforest::Rect::new(height - rect.y - rect.h, rect.x, rect.h, rect.w);
+                }
                 pixels = imageops::rotate90(&pixels);
             }
         }

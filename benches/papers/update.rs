@@ -44,10 +44,13 @@ pub fn run(data: &Path) -> Outcome<()> {
         rest.images.retain(|image| !old.images.contains(image));
         compare(&format!("`{set}`: 20 images, then 60"), &old, &few(&rest, 60), &open(data, set, "test")?)?;
     }
-    let (faces, mut others) = (open(data, "faces", "train")?, open(data, "voc10", "train")?);
+    let faces = open(data, "faces", "train")?;
+    let mut others = open(data, "voc10", "train")?;
     let classes = std::mem::replace(&mut others.classes, faces.classes.clone());
     others.images.retain(|image| image.labels.iter().all(|label| classes[label.class].name != "person"));
-    others.images.iter_mut().for_each(|image| image.labels.clear());
+    for image in others.images.iter_mut() {
+        image.labels.clear();
+    }
     compare("`faces`: all, then 60 photos of no people", &faces, &few(&others, 60), &open(data, "faces", "test")?)?;
     repeatedly(data)
 }

@@ -32,7 +32,8 @@ pub fn run(data: &Path) -> Outcome<()> {
     for (set, sizes, map, top, shown) in
         [("cars", [84.0, 119.0], [200, 80], 0, 3), ("pedestrians", [120.0, 220.0], [83, 230], 90, 8)]
     {
-        let (plain, test) = (open(data, set, "train")?, open(data, set, "test")?);
+        let plain = open(data, set, "train")?;
+        let test = open(data, set, "test")?;
         let options = Options { min_size: Some(sizes[0]), max_size: Some(sizes[1]), ..on_cpu() };
         let best_f = |model: &Model| -> Outcome<String> {
             let evaluation = eval::evaluate(model, &options, &test)?;
@@ -41,11 +42,12 @@ pub fn run(data: &Path) -> Outcome<()> {
                 if set == "cars" { uiuc(&evaluation.results)[1] } else { evaluation.scores.overall.best_f }
             ))
         };
-        let (unweighted, weighted) =
-            (train(&plain, Some("weighted"), "weighting=0")?, train(&plain, Some("weighted"), "")?);
+        let unweighted = train(&plain, Some("weighted"), "weighting=0")?;
+        let weighted = train(&plain, Some("weighted"), "")?;
         let mut cells = vec![best_f(&unweighted)?];
         for content in [0.2, 0.4, 0.6] {
-            let (mut masked, masks) = (plain.clone(), data.join(set).join("masks"));
+            let mut masked = plain.clone();
+            let masks = data.join(set).join("masks");
             cells.push(if masks.is_dir() {
                 masked.add_masks(masks)?;
                 best_f(&train(&masked, Some("weighted"), &format!("weighting=0 content={content}"))?)?

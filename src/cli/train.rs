@@ -102,7 +102,8 @@ pub fn learn(
     output: &Path,
     work: impl FnOnce(&(dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> Result<Trained>,
 ) -> Result<ExitCode> {
-    let (start, images) = (Instant::now(), dataset.images.iter().map(|image| &image.path));
+    let start = Instant::now();
+    let images = dataset.images.iter().map(|image| &image.path);
     let inputs = images.chain(&dataset.origin.files).chain(dataset.extras.files()).chain(other_inputs.iter().copied());
     files::check_result(output, &Vec::from_iter(inputs.map(PathBuf::as_path)), &[Model::OPENING])?;
 

@@ -6,13 +6,13 @@ use super::cpu::{Cpu, peaks};
 
 use super::plan::Plan;
 use crate::Frame;
-use crate::model::Parts;
+use crate::model::ServingModel;
 
 /// Frame pixels along the side of a square that gets one shade.
 const GRAIN: usize = 2;
 
 /// Shades each pixel by the most votes over it at any level and plane.
-pub(super) fn draw(cpu: &mut Cpu, model: &Parts, frame: &Frame, plan: &Plan) -> GrayImage {
+pub(super) fn draw(cpu: &mut Cpu, model: &ServingModel, frame: &Frame, plan: &Plan) -> GrayImage {
     let [width, height] = plan.size.map(|side| (side as usize).div_ceil(GRAIN));
     let mut most = vec![0; width * height];
     let mut smooth = Vec::new();

@@ -31,7 +31,7 @@ pub use self::options::{Backend, Options};
 pub use self::pending::Pending;
 use self::plan::Plan;
 pub use self::stages::GpuWork;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::{AsFrame, Detection, Error, Frame, Model, Rect, Result};
 
 /// Where a frame's pixels are.
@@ -80,7 +80,7 @@ impl Detector {
         let mut wanted = vec![options.classes.is_empty(); classes.len()];
         for name in &options.classes {
             let unknown = || Error::Invalid(format!("the model has no class {name:?}, only {}", classes.join(", ")));
-            wanted[model.0.class_named(name).ok_or_else(unknown)?] = true;
+            wanted[model.serving().class_named(name).ok_or_else(unknown)?] = true;
         }
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
@@ -140,7 +140,7 @@ impl Detector {
     pub(crate) fn on_cpu<T: Send>(
         &mut self,
         size: [u32; 2],
-        work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send,
+        work: impl FnOnce(&ServingModel, &mut Cpu, &Plan) -> T + Send,
     ) -> Result<T> {
         self.engine.on_cpu(size, work)
     }
@@ -160,7 +160,7 @@ impl Detector {
         self.engine.finish(input, started)?;
         let Engine { model, options, last: Search { candidates, stages, .. }, .. } = &mut self.engine;
         let [width, height] = input.size();
-        let model = &*model.0;
+        let model = model.serving();
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
         let fused = stages.time("suppress", || boxes::detections(model, frame, candidates));

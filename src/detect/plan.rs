@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::hypothesis::{BLOCK, KERNEL_RADIUS, TRAVEL};
 use crate::features::{Area, Level, window};
 use crate::images::{MAX_PIXELS, MAX_SIDE};
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::{Error, Options, Result};
 
 /// Hough cells kept around a region. They cover a block that starts inside it at the next coarser level,
@@ -56,7 +56,7 @@ pub(crate) struct Plan {
 impl Plan {
     /// Plans the search of a frame for objects whose size (the root of their area) lies in `sizes`.
     /// A batch holds at most `budget` cells, unless it cannot be cut further.
-    pub fn new(model: &Parts, size: [u32; 2], sizes: RangeInclusive<f32>, budget: usize) -> Self {
+    pub fn new(model: &ServingModel, size: [u32; 2], sizes: RangeInclusive<f32>, budget: usize) -> Self {
         let unit = f32::from(model.spec.unit);
         let whole = (size[0] as f32 * size[1] as f32).sqrt();
         let levels = Level::nearest(*sizes.start(), unit)..=Level::nearest(sizes.end().min(whole), unit);
@@ -78,7 +78,7 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub fn new(model: &Parts, options: &Options, budget: usize) -> Self {
+    pub fn new(model: &ServingModel, options: &Options, budget: usize) -> Self {
         // A box's size is at most its longer side, and less than that by its elongation.
         let [_, longest] = model.elongations();
         let most = options.max_size.unwrap_or(f32::INFINITY);
@@ -91,7 +91,7 @@ impl Planner {
         Self { sizes: least..=most, budget, last: None }
     }
 
-    pub fn plan(&mut self, model: &Parts, size: [u32; 2]) -> Result<&Arc<Plan>> {
+    pub fn plan(&mut self, model: &ServingModel, size: [u32; 2]) -> Result<&Arc<Plan>> {
         if size.iter().any(|&side| side > MAX_SIDE) || u64::from(size[0]) * u64::from(size[1]) > MAX_PIXELS {
             return Err(Error::Invalid(format!("a frame is at most {MAX_SIDE} pixels a side and {MAX_PIXELS} in all")));
         }
@@ -101,7 +101,7 @@ impl Planner {
 }
 
 /// Cells needed around a tile's Hough cells, by the patches that vote for them and by the windows of their peaks.
-fn halo(model: &Parts) -> i32 {
+fn halo(model: &ServingModel) -> i32 {
     let spec = &model.spec;
     let votes = model.forest.reach() / 2 + i32::from(spec.radius) + i32::from(spec.stride) + 1;
     // Mean shift grows a box by under a quarter, and the regressor at most doubles it.
@@ -110,7 +110,7 @@ fn halo(model: &Parts) -> i32 {
 }
 
 struct Cutter<'a> {
-    model: &'a Parts,
+    model: &'a ServingModel,
     size: [u32; 2],
     searched: RangeInclusive<Level>,
     halo: i32,

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use super::plan::Planner;
 use crate::features::Level;
-use crate::model::{Parts, random};
+use crate::model::{ServingModel, random};
 use crate::scenes::Scenes;
 use crate::{Detection, Detector, Model, Options};
 
 #[test]
 fn a_threshold_only_filters_and_a_box_has_one_class_unless_more_are_asked_for() {
-    let model = Model::new(Parts { threshold: 0.1, ..Parts::clone(&random::model(1).0) });
+    let model = Model::new(ServingModel { threshold: 0.1, ..ServingModel::clone(random::model(1).serving()) });
     let image = Scenes::default().draw(0).0;
     for second_choices in [false, true] {
         let found = |threshold| {
@@ -29,7 +29,7 @@ fn a_threshold_only_filters_and_a_box_has_one_class_unless_more_are_asked_for() 
 
 #[test]
 fn a_least_size_searches_the_level_of_the_longest_shape_but_none_finer_than_by_default() {
-    let mut model = Parts::clone(&random::model(1).0);
+    let mut model = ServingModel::clone(random::model(1).serving());
     model.spec.unit = 32;
     model.smallest = 32.0;
     model.spec.planes[0].shape = [32, 32];

@@ -64,13 +64,16 @@ pub fn evaluate_mapped<'a>(
     let Pairing { classes, of_data, of_model, mut warnings } =
         Pairing::new(model.classes(), &dataset.classes, map, only.as_deref())?;
     let names = Vec::from_iter(classes.iter().map(|class| class.name.clone()));
-    let known = model.0.memory.as_ref().map_or(&[][..], |memory| &memory.fingerprints);
+    let known = model.training().memory.as_ref().map_or(&[][..], |memory| &memory.fingerprints);
     let mut learned = 0;
 
     // pycocotools ranks equal scores by image id.
     let mut queue: Vec<_> = dataset.images.iter().collect();
     queue.sort_by_key(|image| (image.id.as_i64(), image.id.as_u64(), image.id.as_str()));
-    let (mut results, mut reported, mut scored, mut done) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut results = Vec::new();
+    let mut reported = Vec::new();
+    let mut scored = Vec::new();
+    let mut done = 0;
     let look = |image: &LabelledImage, detect: Detect| {
         let frame = dataset.load(image)?;
         let own = Fingerprint::of(&image.path, &frame);
@@ -173,9 +176,11 @@ mod tests {
     #[test]
     fn f_and_count_error_count_what_a_detector_reports() {
         // Two classes that the model cannot tell apart, so that each box's second choice scores as well as its first.
-        let mut parts = (*Model::open("face").unwrap().0).clone();
-        (parts.classes, parts.threshold) = (vec!["first".into(), "second".into()], 0.05);
-        (parts.heads.name, parts.proportions) = (Head::new(2), Vec::new());
+        let mut parts = Model::open("face").unwrap().serving().clone();
+        parts.classes = vec!["first".into(), "second".into()];
+        parts.threshold = 0.05;
+        parts.heads.name = Head::new(2);
+        parts.proportions.clear();
         let model = Model::new(parts);
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg");
         let image = images::load(path).unwrap();

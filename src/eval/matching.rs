@@ -68,7 +68,9 @@ impl<'a> Matcher<'a> {
     pub fn extend(&self, pairs: &mut [Option<usize>], iou: f64, fits: impl Fn(&Detection, &Label) -> bool) {
         let ImageResult { labels, detections } = self.image;
         let mut taken = vec![false; labels.len()];
-        pairs.iter().flatten().for_each(|&label| taken[label] = true);
+        for &label in pairs.iter().flatten() {
+            taken[label] = true;
+        }
         for &index in &self.order {
             let suits = |&&(label, overlap): &&(usize, f64)| {
                 overlap >= iou && (labels[label].ignore || !taken[label]) && fits(&detections[index], &labels[label])
@@ -115,7 +117,9 @@ impl Grid {
         let side = ((extent / typical) as usize).min(labels.len().isqrt()).max(1);
         let mut grid = Self { side, cell: extent / side as f32, labels: vec![Vec::new(); side * side] };
         for (index, label) in labels.iter().enumerate() {
-            grid.cells(label.rect).for_each(|cell| grid.labels[cell].push(index));
+            for cell in grid.cells(label.rect) {
+                grid.labels[cell].push(index);
+            }
         }
         grid
     }

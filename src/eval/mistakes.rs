@@ -42,7 +42,9 @@ pub(super) struct Mistake {
 impl Mistakes {
     pub fn new(results: &[ImageResult], threshold: f32) -> Self {
         let mut all = Self::default();
-        results.iter().enumerate().for_each(|(index, result)| all.add(index, result, threshold));
+        for (index, result) in results.iter().enumerate() {
+            all.add(index, result, threshold);
+        }
         let score = |mistake: &Mistake| mistake.score.unwrap_or(-1.0);
         all.misses.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.rect.area().total_cmp(&a.rect.area())));
         all.false_alarms.sort_by(|a, b| score(b).total_cmp(&score(a)));
@@ -76,7 +78,9 @@ impl Mistakes {
             }
         }
         for (index, label) in labels.iter().enumerate().filter(|(_, label)| !label.ignore) {
-            let (class, rect, confused_with) = (label.class, label.rect, found_as[index]);
+            let class = label.class;
+            let rect = label.rect;
+            let confused_with = found_as[index];
             *self.confusion.entry((Some(class), confused_with)).or_default() += 1;
             self.size(rect).boxes += 1;
             if confused_with == Some(class) {

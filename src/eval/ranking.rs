@@ -46,7 +46,8 @@ pub(super) fn points<'a>(ranked: impl IntoIterator<Item = &'a Judged>, step: usi
 /// The best precision at or beyond each recall step. Its mean is the average precision.
 pub(super) fn envelope(points: &[Point]) -> [f64; RECALL_STEPS] {
     let mut curve = [0.0; RECALL_STEPS];
-    let (mut rest, mut best) = (points, 0.0);
+    let mut rest = points;
+    let mut best = 0.0;
     for (step, precision) in curve.iter_mut().enumerate().rev() {
         let (before, reached) = rest.split_at(rest.partition_point(|point| point.recall < step as f64 * 0.01));
         best = reached.iter().map(|point| point.precision).fold(best, f64::max);

@@ -127,7 +127,9 @@ fn name_every_class(classes: &[String], images: &mut Cow<[ImageResult]>) -> Vec<
 
 fn count_boxes(image: &ImageResult, classes: usize) -> Vec<usize> {
     let mut boxes = vec![0; classes];
-    image.labels.iter().filter(|label| !label.ignore).for_each(|label| boxes[label.class] += 1);
+    for label in image.labels.iter().filter(|label| !label.ignore) {
+        boxes[label.class] += 1;
+    }
     boxes
 }
 
@@ -165,7 +167,8 @@ impl Tally {
         let within_cap = |step| points(self.judged.iter().filter(|judged| !judged.capped), step, boxes);
         let curves: [_; IOU_STEPS] = array::from_fn(|step| envelope(&within_cap(step)));
         let choices = selectable(&points(&self.judged, 0, boxes));
-        let (mut best_f, mut best_threshold) = (0.0, threshold);
+        let mut best_f = 0.0;
+        let mut best_threshold = threshold;
         for (index, point) in choices.iter().enumerate() {
             if point.f() > best_f {
                 let next = choices.get(index + 1).unwrap_or(point).score;

@@ -11,7 +11,7 @@ use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
 use crate::eval::{Batch, Detect};
 use crate::images::bounds;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::{Backend, Dataset, Error, Model, Options, Rect, Result};
 
 /// The most examples kept for a finding.
@@ -54,7 +54,7 @@ pub(super) fn find<'a>(
     let (jobs, available) = sample(data, wanted, MOST_BOXES);
 
     // Every patch of an example is tried, so that it does not matter how the box lies on the grid of patches.
-    let mut dense = Parts::clone(&model.0);
+    let mut dense = ServingModel::clone(model.serving());
     dense.spec.stride = 1;
     let compare = |(image, labels): (&'a LabelledImage, Vec<Label>), _: Detect| {
         let pixels = data.load(image)?;
@@ -105,7 +105,7 @@ fn sample(data: &Dataset, wanted: impl Fn(usize) -> bool, most: usize) -> (Vec<(
 }
 
 /// The votes for a labelled box, at the level where it has the model's unit size.
-fn support_of(model: &Parts, cpu: &mut Cpu, image: &RgbImage, rect: Rect) -> Support {
+fn support_of(model: &ServingModel, cpu: &mut Cpu, image: &RgbImage, rect: Rect) -> Support {
     let margin = rect.size() / 2.0;
     let around = Rect::new(rect.x - margin, rect.y - margin, rect.w + 2.0 * margin, rect.h + 2.0 * margin);
     let [left, top, right, bottom] = around.intersection(&bounds(image)).edges().map(|edge| edge as u32);

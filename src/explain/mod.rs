@@ -115,13 +115,14 @@ pub fn explain<'a>(
     let threshold = detector.threshold();
     let mut found = detector.detect_with_leaders(image.into())?;
     origin::trace_to_strongest(&mut found, detector.candidates());
-    let Peaks { leaders, rejected, count: peaks, searched } = Peaks::new(&mut detector, &model.0, image, &found)?;
+    let Peaks { leaders, rejected, count: peaks, searched } =
+        Peaks::new(&mut detector, model.serving(), image, &found)?;
     let verified = detector.candidates().len();
     let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
         detection,
         proposal,
         regressed: leader.hypothesis.rect(leader.level),
-        logit: (!model.0.heads.keep_above.is_empty()).then(|| leader.hypothesis.logit as f32 / ONE as f32),
+        logit: (!model.serving().heads.keep_above.is_empty()).then(|| leader.hypothesis.logit as f32 / ONE as f32),
         refined: leader.rect,
         examples: Vec::new(),
         support,

@@ -195,12 +195,14 @@ mod tests {
     use super::*;
     use crate::Model;
     use crate::explain::explain;
-    use crate::model::Parts;
+    use crate::model::ServingModel;
 
     #[test]
     fn a_class_name_stays_text() {
-        let model =
-            Model::new(Parts { classes: vec!["<b>\"&".into()], ..Parts::clone(&Model::open("face").unwrap().0) });
+        let model = Model::new(ServingModel {
+            classes: vec!["<b>\"&".into()],
+            ..ServingModel::clone(Model::open("face").unwrap().serving())
+        });
         let photo = images::load(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/astronaut.jpg")).unwrap();
         let photo = imageops::thumbnail(&photo, 192, 192);
         let page = explain(&model, &Options::default(), &photo, None).unwrap().page("title").unwrap();

@@ -10,7 +10,7 @@ use crate::detect::boxes::support::{self, Support};
 use crate::detect::cpu::mean_shift;
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::Level;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::parallel::vectorised;
 use crate::{Detection, Detector, Rect, Result};
 
@@ -32,7 +32,7 @@ impl Peaks {
     /// `detector` has just given `found` for `image`.
     pub fn new(
         detector: &mut Detector,
-        model: &Parts,
+        model: &ServingModel,
         image: &RgbImage,
         found: &[(Detection, Candidate)],
     ) -> Result<Self> {

@@ -7,19 +7,19 @@ use image::{GrayImage, RgbImage};
 use crate::detect::cpu::Cpu;
 use crate::detect::plan::Plan;
 use crate::features::Area;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::{Error, Model, Rect, Result};
 
 /// The weight that training gave patches like those of the object at `rect`, a pixel for each. The heaviest is white.
 ///
 /// A weighted forest lowers the weight of patches that lie in a box but look like background.
 pub fn sample_weights(model: &Model, image: &RgbImage, rect: Rect) -> Result<GrayImage> {
-    let memory = model.0.memory.as_ref().ok_or_else(|| Error::Invalid("the model keeps no weights".into()))?;
-    let leaves = model.0.forest.trees.iter().flat_map(|tree| &tree.leaves).zip(memory.tallies.iter().flatten());
+    let memory = model.training().memory.as_ref().ok_or_else(|| Error::Invalid("the model keeps no weights".into()))?;
+    let leaves = model.serving().forest.trees.iter().flat_map(|tree| &tree.leaves).zip(memory.tallies.iter().flatten());
     let voting = leaves.filter(|(leaf, _)| leaf.votes > 0);
     let weights: HashMap<_, _> =
         voting.map(|(leaf, tally)| (leaf.first_vote, tally.objects / tally.patches.max(1) as f32)).collect();
-    let mut dense = Parts::clone(&model.0);
+    let mut dense = ServingModel::clone(model.serving());
     dense.spec.stride = 1;
     dense.forest.exit_below = i32::MIN;
     let plan = Plan::new(&dense, image.dimensions().into(), rect.size()..=rect.size(), usize::MAX);

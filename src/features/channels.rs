@@ -17,7 +17,8 @@ const ROWS_A_TASK: usize = 40;
 /// What the cells hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Channels {
+#[non_exhaustive]
+pub enum Channels {
     /// Y, U, V, gradient magnitude, 4 signed gradients and 8 orientations.
     #[default]
     Standard,
@@ -29,7 +30,7 @@ pub(crate) enum Channels {
 
 impl Channels {
     /// How many cells each 2×2 pixels get.
-    pub fn banks(self) -> usize {
+    pub(crate) fn banks(self) -> usize {
         1 + usize::from(self == Self::Gall)
     }
 }

@@ -45,7 +45,8 @@ fn features(colour: [i32; 3], p: [[i32; 4]; 4]) -> [u16; CHANNELS] {
     let mut sums = [0; CHANNELS];
     sums[..3].copy_from_slice(&lab(colour).map(|value| 2 * value));
     for (x, y) in [(1, 1), (2, 1), (1, 2), (2, 2)] {
-        let (gx, gy) = (p[y][x + 1] - p[y][x - 1], p[y + 1][x] - p[y - 1][x]);
+        let gx = p[y][x + 1] - p[y][x - 1];
+        let gy = p[y + 1][x] - p[y - 1][x];
         let xx = p[y][x + 1] + p[y][x - 1] - 2 * p[y][x];
         let yy = p[y + 1][x] + p[y - 1][x] - 2 * p[y][x];
         for (sum, derivative) in sums[3..7].iter_mut().zip([gx, gy, xx, yy]) {

@@ -68,7 +68,8 @@ impl Area {
 
     /// Maps the near edges with `near` and the far ones with `far`.
     pub fn map(self, near: impl Fn(i32) -> i32, far: impl Fn(i32) -> i32) -> Self {
-        let (x, y) = (near(self.x), near(self.y));
+        let x = near(self.x);
+        let y = near(self.y);
         Self { x, y, w: (far(self.right()) - x).max(0), h: (far(self.bottom()) - y).max(0) }
     }
 
@@ -77,7 +78,8 @@ impl Area {
     }
 
     pub fn within(self, other: Self) -> Self {
-        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let x = self.x.max(other.x);
+        let y = self.y.max(other.y);
         let right = self.right().min(other.right());
         let bottom = self.bottom().min(other.bottom());
         Self { x, y, w: (right - x).max(0), h: (bottom - y).max(0) }

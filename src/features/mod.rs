@@ -10,7 +10,7 @@ mod resample;
 pub(crate) mod standard;
 pub(crate) mod window;
 
-pub(crate) use channels::Channels;
+pub use channels::Channels;
 pub(crate) use level::{Area, Level};
 
 /// Channels in a cell.

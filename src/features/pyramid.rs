@@ -117,7 +117,8 @@ fn thirds(row: &mut [u8]) -> [&mut [u8]; 3] {
 /// Octave 1: means are taken in RGB, then converted.
 #[inline(always)]
 fn halve_frame(frame: &Frame, first: usize, rows: &mut [u8], scratch: &mut Scratch) {
-    let (width, height) = (frame.width() as usize, frame.height() as usize);
+    let width = frame.width() as usize;
+    let height = frame.height() as usize;
     scratch.planar.resize(6 * width, 0);
     for (y, row) in rows.chunks_exact_mut(3 * width.div_ceil(2)).enumerate() {
         for (line, planar) in scratch.planar.chunks_exact_mut(3 * width).enumerate() {
@@ -157,7 +158,8 @@ fn halve_octave(finer: &Octave, first: usize, rows: &mut [u8]) {
 #[inline(always)]
 fn halve_row(top: &[u8], bottom: &[u8], out: &mut [u8]) {
     let mean = |top: [u8; 2], bottom: [u8; 2]| {
-        let (top, bottom) = (u16::from_le_bytes(top), u16::from_le_bytes(bottom));
+        let top = u16::from_le_bytes(top);
+        let bottom = u16::from_le_bytes(bottom);
         (((top & 255) + (top >> 8) + (bottom & 255) + (bottom >> 8) + 2) >> 2) as u8
     };
     let (top, top_rest) = top.as_chunks();

@@ -99,7 +99,8 @@ fn gradients<S: Simd>(simd: S, rows: [&Pixels; 4], columns: usize, raw: &mut [Pl
         let mut sum_x = zero;
         let mut sum_y = zero;
         for (x, y) in [(1, 1), (2, 1), (1, 2), (2, 2)] {
-            let (gx, gy) = (p[y][x + 1] - p[y][x - 1], p[y + 1][x] - p[y - 1][x]);
+            let gx = p[y][x + 1] - p[y][x - 1];
+            let gy = p[y + 1][x] - p[y - 1][x];
             let rising = gx + gy;
             let falling = gy - gx;
             let along = [gx, rising + gx, rising, rising + gy, gy, falling + gy, falling, falling - gx];

@@ -4,21 +4,21 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::forest::{Forest, Tree};
-use super::head::{ABREAST, BLOCK, Head, LEAVES};
-use super::memory::{Anchor, Memory, Tally};
+use super::head::{ABREAST, BLOCK, Head, HeadKind, LEAVES};
+use super::memory::{Memory, ReplayExample, Tally};
 use super::proportion::Proportion;
 use super::split::{PatchShape, Term, Test};
-use super::{MAX_CLASSES, Parts, Spec, Split};
+use super::{Contents, MAX_CLASSES, ServingModel, Spec, Split};
 use crate::features::{CHANNELS, window};
 
-type Verdict = Result<(), &'static str>;
+type Checked = Result<(), &'static str>;
 
-fn require(holds: bool, otherwise: &'static str) -> Verdict {
+fn require(holds: bool, otherwise: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub(crate) fn all(parts: &Parts) -> Verdict {
-    let Parts { classes, spec, heads, calibration, .. } = parts;
+pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
+    let ServingModel { classes, spec, heads, calibration, .. } = model;
     require((1..=MAX_CLASSES).contains(&classes.len()), "it has no classes, or too many")?;
     require((8..=128).contains(&spec.unit), "the unit size is out of range")?;
     require((1..=8).contains(&spec.radius) && (1..=16).contains(&spec.stride), "the patch size is out of range")?;
@@ -27,27 +27,33 @@ pub(crate) fn all(parts: &Parts) -> Verdict {
         require(plane.shape.iter().all(|side| (2..=254).contains(side)), "a box shape is out of range")?;
         require(plane.class.is_none_or(|class| usize::from(class) < classes.len()), "a plane has no class")?;
     }
-    forest(&parts.forest, spec)?;
+    forest(&model.forest, spec)?;
     require(classes.len() * spec.angles() <= MAX_CLASSES, "it has too many classes for its angles")?;
-    for (trees, outputs) in heads.all().into_iter().zip([4, 1, 4, classes.len() * spec.angles()]) {
-        head(trees, outputs)?;
-    }
+    head(&heads.regress, 4)?;
+    head(&heads.verify, 1)?;
+    head(&heads.refine, 4)?;
+    head(&heads.name, classes.len() * spec.angles())?;
     let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));
-    require(parts.sharing.len() == classes.len() && parts.sharing.iter().all(shares), "the sharing matrix is wrong")?;
+    require(
+        training.sharing.len() == classes.len() && training.sharing.iter().all(shares),
+        "the sharing matrix is wrong",
+    )?;
     let sound = |one: &Proportion| one.usual.iter().chain(&one.spread).all(|value| value.abs() < 100.0);
-    let proportions = &parts.proportions;
+    let proportions = &model.proportions;
     require(
         [0, classes.len()].contains(&proportions.len()) && proportions.iter().all(sound),
         "its proportions are wrong",
     )?;
-    parts.memory.iter().try_for_each(|kept| memory(kept, parts))?;
+    if let Some(kept) = &training.memory {
+        memory(kept, model)?;
+    }
     require(heads.keep_above.len() * BLOCK == heads.verify.trees.len(), "the verifier's exits don't match its trees")?;
     require(calibration.slope.abs() < 1e3 && calibration.offset.abs() < 1e3, "the calibration is out of range")?;
-    require((0.0..=1.0).contains(&parts.threshold), "the threshold is not a probability")?;
-    require((1.0..=1e6).contains(&parts.smallest) && (1.0..=1e3).contains(&parts.elongation), "a size is out of range")
+    require((0.0..=1.0).contains(&model.threshold), "the threshold is not a probability")?;
+    require((1.0..=1e6).contains(&model.smallest) && (1.0..=1e3).contains(&model.elongation), "a size is out of range")
 }
 
-fn forest(forest: &Forest, spec: &Spec) -> Verdict {
+fn forest(forest: &Forest, spec: &Spec) -> Checked {
     require((1..=64).contains(&forest.trees.len()), "it has no trees, or too many")?;
     require(forest.votes.iter().all(|vote| usize::from(vote.plane) < spec.planes.len()), "a vote has no plane")?;
     require(forest.floor > 0, "the peak floor is zero")?;
@@ -66,7 +72,7 @@ fn forest(forest: &Forest, spec: &Spec) -> Verdict {
     require(4 * patches_across.pow(2) * heaviest_leaves < 1 << 31, "its votes could overflow a Hough cell")
 }
 
-fn tree(tree: &Tree, spec: &Spec, votes: usize) -> Verdict {
+fn tree(tree: &Tree, spec: &Spec, votes: usize) -> Checked {
     let count = tree.nodes.len();
     require((1..=1 << 16).contains(&count) && tree.leaves.len() == count, "a tree has the wrong number of nodes")?;
     require(tree.depth <= 32, "a tree is too deep")?;
@@ -102,35 +108,41 @@ fn tree(tree: &Tree, spec: &Spec, votes: usize) -> Verdict {
     Ok(())
 }
 
-fn term(Term { place, size, weight }: Term, shape: PatchShape) -> Verdict {
+fn term(Term { place, size, weight }: Term, shape: PatchShape) -> Checked {
     require((-1..=1).contains(&weight) && size.iter().all(|&side| side <= 8), "a split's term is out of range")?;
-    let (x, y) = (usize::from(place >> 4 & 15), usize::from(place >> 8) / shape.banks);
+    let x = usize::from(place >> 4 & 15);
+    let y = usize::from(place >> 8) / shape.banks;
     require(
         x + usize::from(size[0]) <= shape.side && y + usize::from(size[1]) <= shape.side,
         "a split reads outside its patch",
     )
 }
 
-fn memory(memory: &Memory, parts: &Parts) -> Verdict {
-    let nodes = parts.forest.trees.iter().map(|tree| tree.nodes.len());
+fn memory(memory: &Memory, model: &ServingModel) -> Checked {
+    let nodes = model.forest.trees.iter().map(|tree| tree.nodes.len());
     require(memory.tallies.iter().map(Vec::len).eq(nodes), "its leaf counts don't match its trees")?;
     let sound = |tally: &Tally| [tally.objects, tally.background].iter().all(|weight| (0.0..1e12).contains(weight));
     require(memory.tallies.iter().flatten().all(sound), "a leaf count is out of range")?;
     let shares = [memory.erosion, memory.tallied_updates];
     require(shares.iter().all(|share| (0.0..1e12).contains(share)), "its record of updates is out of range")?;
-    for (kept, head) in memory.heads.iter().zip(parts.heads.all()) {
-        require(kept.firmness.len() == head.values.len(), "its curvatures don't match its heads")?;
-        kept.anchors.iter().chain(&kept.lessons).try_for_each(|kept| anchor(kept, head))?;
+    for kind in HeadKind::ALL {
+        let kept = &memory.heads[kind];
+        let head = &model.heads[kind];
+        require(kept.hessians.len() == head.values.len(), "its hessians don't match its heads")?;
+        kept.from_training.iter().chain(&kept.from_updates).try_for_each(|kept| replay_example(kept, head))?;
     }
-    memory.false_alarms.iter().try_for_each(|kept| anchor(kept, &parts.heads.verify))
+    memory.false_alarms.iter().try_for_each(|kept| replay_example(kept, &model.heads.verify))
 }
 
-fn anchor(Anchor { weight, leaves, outputs }: &Anchor, head: &Head) -> Verdict {
+fn replay_example(ReplayExample { weight, leaves, outputs }: &ReplayExample, head: &Head) -> Checked {
     let fits = leaves.len() == head.trees.len() && leaves.iter().all(|&leaf| usize::from(leaf) < LEAVES);
-    require(fits && outputs.len() == head.outputs && (0.0..1e6).contains(weight), "an anchor doesn't match its head")
+    require(
+        fits && outputs.len() == head.outputs && (0.0..1e6).contains(weight),
+        "a replay example doesn't match its head",
+    )
 }
 
-fn head(head: &Head, outputs: usize) -> Verdict {
+fn head(head: &Head, outputs: usize) -> Checked {
     let trees = head.trees.len();
     require(trees <= 8192 && trees.is_multiple_of(ABREAST), "a head has the wrong number of trees")?;
     require(head.outputs == outputs && head.values.len() == trees * LEAVES * outputs, "a head has the wrong outputs")?;

@@ -6,18 +6,27 @@ use std::path::Path;
 
 use bincode::config;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::{Model, Parts, check, format1};
+use super::{Model, ServingModel, TrainingState, check, format1};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = Model::OPENING.as_bytes();
 pub(super) const VERSION: u32 = 2;
 const MAX_BYTES: usize = 256 << 20;
 
+/// The schema of the latest format. Each released one has frozen types of its own, which migrate to this.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub serving: ServingModel,
+    pub training: TrainingState,
+}
+
 /// Reads a file, stopping early if it is no model or is past the size limit.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let read = || {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
         file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
         if bytes == MAGIC {
             file.take(MAX_BYTES as u64).read_to_end(&mut bytes)?;
@@ -27,9 +36,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     read().map_err(|source| Error::io(path, source))
 }
 
-pub(super) fn encode(parts: &Parts) -> Vec<u8> {
+pub(super) fn encode(contents: &Contents) -> Vec<u8> {
     let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
-    bincode::serde::encode_into_std_write(parts, &mut bytes, config::standard()).expect("a Vec takes any write");
+    bincode::serde::encode_into_std_write(contents, &mut bytes, config::standard()).expect("a Vec takes any write");
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes
 }
@@ -48,7 +57,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model, String> {
         .and_then(|(content, _)| content.get(MAGIC.len()..)?.split_first_chunk())
         .ok_or_else(|| damaged("it is cut short or its checksum is wrong"))?;
     let version = u32::from_le_bytes(*version);
-    let parts = match version {
+    let contents = match version {
         1 => fields::<format1::Parts>(body)?.migrate(),
         VERSION => fields(body)?,
         _ => {
@@ -57,8 +66,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Model, String> {
             ));
         }
     };
-    check::all(&parts).map_err(damaged)?;
-    Ok(Model(parts.into(), version))
+    check::all(&contents).map_err(damaged)?;
+    Ok(Model { contents: contents.into(), format: version })
 }
 
 /// Decodes the whole of what lies between the version and the checksum.

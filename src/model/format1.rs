@@ -1,4 +1,4 @@
-//! Format 1, as release 0.1 wrote it. bincode is positional, so nothing in these types may ever change.
+//! Format 1, as release 0.1 wrote it. bincode is positional, so the order and types of these fields may never change.
 
 use serde::Deserialize;
 
@@ -64,11 +64,12 @@ frozen! {
     struct Calibration { slope: f32, offset: f32 }
     struct Proportion { usual: [f32; 2], spread: [f32; 2] }
 
-    struct Memory { images: u32, symmetry: Symmetry, tallies: Vec<Vec<Tally>>, heads: [Recollection; 4] }
+    struct Memory { images: u32, symmetry: Symmetry, tallies: Vec<Vec<Tally>>, heads: PerHead }
+    struct PerHead { regress: HeadMemory, verify: HeadMemory, refine: HeadMemory, name: HeadMemory }
     struct Symmetry { flip: bool, turn: bool }
     struct Tally { objects: f32, background: f32, patches: u32 }
-    struct Recollection { firmness: Vec<u8>, anchors: Vec<Anchor> }
-    struct Anchor { weight: f32, leaves: Vec<u8> }
+    struct HeadMemory { hessians: Vec<u8>, from_training: Vec<ReplayExample> }
+    struct ReplayExample { weight: f32, leaves: Vec<u8> }
 }
 
 fn each<Old, New>(items: Vec<Old>, migrate: impl Fn(Old) -> New) -> Vec<New> {
@@ -77,25 +78,23 @@ fn each<Old, New>(items: Vec<Old>, migrate: impl Fn(Old) -> New) -> Vec<New> {
 
 impl Parts {
     /// The same model in today's form. It is not checked yet, so nothing here may trust an index.
-    pub fn migrate(self) -> super::Parts {
+    pub fn migrate(self) -> super::Contents {
         let heads = self.heads.migrate();
-        super::Parts {
+        let memory = self.memory.map(|memory| memory.migrate(&heads));
+        let proportion = |Proportion { usual, spread }| proportion::Proportion { usual, spread };
+        let serving = super::ServingModel {
             classes: self.classes,
             spec: self.spec.migrate(),
             forest: self.forest.migrate(),
+            heads,
             calibration: super::Calibration { slope: self.calibration.slope, offset: self.calibration.offset },
             threshold: self.threshold,
             smallest: self.smallest,
             elongation: self.elongation,
-            proportions: each(self.proportions, |Proportion { usual, spread }| proportion::Proportion {
-                usual,
-                spread,
-            }),
-            settings: self.settings,
-            sharing: self.sharing,
-            memory: self.memory.map(|memory| memory.migrate(&heads)),
-            heads,
-        }
+            proportions: each(self.proportions, proportion),
+        };
+        let training = super::TrainingState { settings: self.settings, sharing: self.sharing, memory };
+        super::Contents { serving, training }
     }
 }
 
@@ -185,17 +184,17 @@ impl Head {
 impl Memory {
     fn migrate(self, heads: &head::Heads) -> memory::Memory {
         let tally = |Tally { objects, background, patches }| memory::Tally { objects, background, patches };
-        let [regress, verify, refine, name] = self.heads;
+        let PerHead { regress, verify, refine, name } = self.heads;
         memory::Memory {
             images: self.images,
             symmetry: memory::Symmetry { flip: self.symmetry.flip, turn: self.symmetry.turn },
             tallies: each(self.tallies, |tree| each(tree, tally)),
-            heads: [
-                regress.migrate(&heads.regress),
-                verify.migrate(&heads.verify),
-                refine.migrate(&heads.refine),
-                name.migrate(&heads.name),
-            ],
+            heads: head::PerHead {
+                regress: regress.migrate(&heads.regress),
+                verify: verify.migrate(&heads.verify),
+                refine: refine.migrate(&heads.refine),
+                name: name.migrate(&heads.name),
+            },
             false_alarms: Vec::new(),
             erosion: 0.0,
             tallied_updates: 0.0,
@@ -204,13 +203,15 @@ impl Memory {
     }
 }
 
-impl Recollection {
-    /// An anchor of format 1 has no outputs of its own, so it is held to those that the file's head gives it.
-    fn migrate(self, head: &head::Head) -> memory::Recollection {
-        memory::Recollection {
-            firmness: each(self.firmness, memory::Firmness),
-            anchors: each(self.anchors, |Anchor { weight, leaves }| memory::Anchor::new(head, weight, leaves)),
-            lessons: Vec::new(),
+impl HeadMemory {
+    /// A replay example of format 1 has no outputs of its own, so it is held to those that the file's head gives it.
+    fn migrate(self, head: &head::Head) -> memory::HeadMemory {
+        memory::HeadMemory {
+            hessians: each(self.hessians, memory::PackedHessian),
+            from_training: each(self.from_training, |ReplayExample { weight, leaves }| {
+                memory::ReplayExample::new(head, weight, leaves)
+            }),
+            from_updates: Vec::new(),
         }
     }
 }
@@ -243,8 +244,12 @@ mod tests {
         ];
         for bytes in files {
             let old: super::Parts = file::fields(&bytes[12..bytes.len() - 4]).unwrap();
-            let new = file::decode(bytes).unwrap().0;
-            assert!(survives(&serde_json::to_value(&old).unwrap(), &serde_json::to_value(&*new).unwrap()));
+            let model = file::decode(bytes).unwrap();
+            let mut new = serde_json::to_value(model.serving()).unwrap();
+            for (name, value) in serde_json::to_value(model.training()).unwrap().as_object().unwrap() {
+                new[name] = value.clone();
+            }
+            assert!(survives(&serde_json::to_value(&old).unwrap(), &new));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Boosted trees that read a feature window.
 
+use std::ops::{Index, IndexMut};
+
 use serde::{Deserialize, Serialize};
 
 use super::Split;
-
 use crate::features::window::Window;
 
 pub(crate) const DEPTH: usize = 5;
@@ -34,7 +35,8 @@ impl Head {
     /// Adds the outputs of `trees` for `window` to `sums`.
     #[inline(always)]
     pub fn add(&self, trees: std::ops::Range<usize>, window: &Window, sums: &mut [i32]) {
-        let (bytes, outputs) = (window.as_flattened(), sums.len());
+        let bytes = window.as_flattened();
+        let outputs = sums.len();
         // SAFETY: a split of a head reads inside the window. Training makes it so, and `check` refuses a file otherwise.
         let value = |place: usize| unsafe { *bytes.get_unchecked(place) };
         let values = &self.values[trees.start * LEAVES * outputs..];
@@ -82,16 +84,74 @@ pub(crate) struct Heads {
 
 impl Heads {
     pub fn empty(names: usize) -> Self {
-        let (regress, verify, refine, name) = (Head::new(4), Head::new(1), Head::new(4), Head::new(names));
-        Self { regress, verify, keep_above: Vec::new(), refine, name }
-    }
-
-    /// `regress`, `verify`, `refine` and `name`.
-    pub fn all(&self) -> [&Head; 4] {
-        [&self.regress, &self.verify, &self.refine, &self.name]
-    }
-
-    pub fn all_mut(&mut self) -> [&mut Head; 4] {
-        [&mut self.regress, &mut self.verify, &mut self.refine, &mut self.name]
+        Self {
+            regress: Head::new(4),
+            verify: Head::new(1),
+            keep_above: Vec::new(),
+            refine: Head::new(4),
+            name: Head::new(names),
+        }
     }
 }
+
+/// One of the [`Heads`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum HeadKind {
+    Regress,
+    Verify,
+    Refine,
+    Name,
+}
+
+impl HeadKind {
+    pub const ALL: [Self; 4] = [Self::Regress, Self::Verify, Self::Refine, Self::Name];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Regress => "regress",
+            Self::Verify => "verify",
+            Self::Refine => "refine",
+            Self::Name => "name",
+        }
+    }
+}
+
+/// Something for each head.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PerHead<T> {
+    pub regress: T,
+    pub verify: T,
+    pub refine: T,
+    pub name: T,
+}
+
+macro_rules! index_by_kind {
+    (<$($parameter:ident)?> $holder:ty => $item:ty) => {
+        impl<$($parameter)?> Index<HeadKind> for $holder {
+            type Output = $item;
+
+            fn index(&self, kind: HeadKind) -> &$item {
+                match kind {
+                    HeadKind::Regress => &self.regress,
+                    HeadKind::Verify => &self.verify,
+                    HeadKind::Refine => &self.refine,
+                    HeadKind::Name => &self.name,
+                }
+            }
+        }
+
+        impl<$($parameter)?> IndexMut<HeadKind> for $holder {
+            fn index_mut(&mut self, kind: HeadKind) -> &mut $item {
+                match kind {
+                    HeadKind::Regress => &mut self.regress,
+                    HeadKind::Verify => &mut self.verify,
+                    HeadKind::Refine => &mut self.refine,
+                    HeadKind::Name => &mut self.name,
+                }
+            }
+        }
+    };
+}
+
+index_by_kind!(<> Heads => Head);
+index_by_kind!(<T> PerHead<T> => T);

@@ -4,7 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::MAX_CLASSES;
 use super::fingerprint::Fingerprint;
-use super::head::{Head, LEAVES};
+use super::head::{Head, LEAVES, PerHead};
+
+/// What `inspect`, `eval` and `update` read of a model, and detection does not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TrainingState {
+    /// The training settings, as names and values.
+    pub settings: Vec<(String, String)>,
+    /// For each class, how its patches' leaves divide among the classes: equation 27 of Gall, Razavi and Van Gool.
+    pub sharing: Vec<Vec<f32>>,
+    pub memory: Option<Memory>,
+}
 
 /// The changes of pose that leave an object what it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,17 +40,17 @@ impl Tally {
     }
 }
 
-/// How firmly the training data holds a value of a head: its loss's curvature there, for each scene.
+/// How firmly the training data holds a value of a head: its loss's hessian there, for each scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Firmness(pub(super) u8);
+pub(crate) struct PackedHessian(pub(super) u8);
 
-impl Firmness {
+impl PackedHessian {
     /// Keeps an eighth of an octave, from 2⁻²⁴ to 2⁸.
-    pub fn new(curvature: f32) -> Self {
-        Self((8.0 * (curvature.log2() + 24.0)).round() as u8)
+    pub fn new(hessian: f32) -> Self {
+        Self((8.0 * (hessian.log2() + 24.0)).round() as u8)
     }
 
-    pub fn curvature(self) -> f32 {
+    pub fn hessian(self) -> f32 {
         (f32::from(self.0) / 8.0 - 24.0).exp2()
     }
 }
@@ -48,7 +58,7 @@ impl Firmness {
 /// An example as one head saw it. Every update holds the head's outputs for it to the same values, so that errors
 /// don't add up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Anchor {
+pub(crate) struct ReplayExample {
     /// How many examples it stands for, for each scene.
     pub weight: f32,
     /// Where it ended in each tree.
@@ -57,7 +67,7 @@ pub(crate) struct Anchor {
     pub outputs: Vec<i32>,
 }
 
-impl Anchor {
+impl ReplayExample {
     /// An example that is to keep the outputs that `head` gives it now.
     pub fn new(head: &Head, weight: f32, leaves: Vec<u8>) -> Self {
         Self { weight, outputs: outputs(head, &leaves), leaves }
@@ -78,15 +88,14 @@ pub(crate) fn outputs(head: &Head, leaves: &[u8]) -> Vec<i32> {
     sums
 }
 
-/// What a head keeps of its examples. Firmness holds each value alone, and anchors hold their sums.
+/// What a head keeps of its examples. The hessians hold each value alone, and the replay examples hold their sums.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Recollection {
+pub(crate) struct HeadMemory {
     /// An entry for each value.
-    pub firmness: Vec<Firmness>,
-    /// Examples from training, in random order. No update changes them.
-    pub anchors: Vec<Anchor>,
-    /// Examples from updates.
-    pub lessons: Vec<Anchor>,
+    pub hessians: Vec<PackedHessian>,
+    /// In random order. No update changes them.
+    pub from_training: Vec<ReplayExample>,
+    pub from_updates: Vec<ReplayExample>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,10 +105,9 @@ pub(crate) struct Memory {
     pub symmetry: Symmetry,
     /// By tree, then node.
     pub tallies: Vec<Vec<Tally>>,
-    /// For each of [`Heads::all`](super::head::Heads::all).
-    pub heads: [Recollection; 4],
+    pub heads: PerHead<HeadMemory>,
     /// Boxes that updates have unlearned. The output of each is the most that the verifier may give it.
-    pub false_alarms: Vec<Anchor>,
+    pub false_alarms: Vec<ReplayExample>,
     /// The share of the old objects' mean score that unlearning false alarms has cost so far.
     pub erosion: f32,
     /// What the updates in the tallies count for, where training counts for one.

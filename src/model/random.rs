@@ -8,7 +8,7 @@ use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
 use super::proportion::Proportion;
 use super::spec::{Boxes, Plane, Selection};
 use super::split::{Term, Test};
-use super::{Calibration, Model, Parts, Spec, Split, check};
+use super::{Calibration, Model, ServingModel, Spec, Split, check};
 use crate::features::{CHANNELS, Channels, window};
 
 fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
@@ -16,7 +16,8 @@ fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
 }
 
 fn tree(rng: &mut Pcg64Mcg, spec: &Spec, votes: &mut Vec<Vote>) -> Tree {
-    let (side, depth) = (2 * usize::from(spec.radius), 6);
+    let side = 2 * usize::from(spec.radius);
+    let depth = 6;
     let mut tree = Tree { depth, ..Tree::default() };
     let mut depths = vec![0];
     while let Some(&own) = depths.get(tree.nodes.len()) {
@@ -77,6 +78,12 @@ fn add_tests(rng: &mut Pcg64Mcg, spec: &Spec, tree: &mut Tree) {
     }
 }
 
+fn checked(serving: ServingModel) -> Model {
+    let model = Model::new(serving);
+    assert_eq!(check::all(&model.contents), Ok(()));
+    model
+}
+
 /// A model of three classes whose geometry, trees and heads all follow from `seed`.
 pub(crate) fn model(seed: u64) -> Model {
     variant(seed, Channels::Standard, false)
@@ -87,18 +94,16 @@ pub(crate) fn model(seed: u64) -> Model {
 #[cfg(feature = "gpu")]
 pub(crate) fn with_classes(seed: u64, classes: usize) -> Model {
     let rng = &mut Pcg64Mcg::seed_from_u64(seed);
-    let mut parts = Parts::clone(&model(seed).0);
-    parts.classes = (0..classes).map(|class| class.to_string()).collect();
-    parts.proportions.clear();
-    parts.sharing = vec![vec![0.0; classes]; classes];
-    parts.heads.refine = head(rng, 136, 4, 100);
-    parts.heads.name = head(rng, 72, classes, 600);
-    parts.heads.keep_above = vec![-2 * ONE, -4 * ONE];
-    for value in &mut parts.heads.verify.values {
+    let mut serving = model(seed).serving().clone();
+    serving.classes = (0..classes).map(|class| class.to_string()).collect();
+    serving.proportions.clear();
+    serving.heads.refine = head(rng, 136, 4, 100);
+    serving.heads.name = head(rng, 72, classes, 600);
+    serving.heads.keep_above = vec![-2 * ONE, -4 * ONE];
+    for value in &mut serving.heads.verify.values {
         *value -= (3 * ONE as usize / (2 * BLOCK)) as i16;
     }
-    assert_eq!(check::all(&parts), Ok(()));
-    Model::new(parts)
+    checked(serving)
 }
 
 /// The same on any channels, with tests or with differences of two values.
@@ -117,8 +122,10 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
     };
     let mut votes = Vec::new();
     let mut trees: Vec<_> = (0..3).map(|_| tree(rng, &spec, &mut votes)).collect();
-    trees.iter_mut().filter(|_| tests).for_each(|tree| add_tests(rng, &spec, tree));
-    let parts = Parts {
+    for tree in trees.iter_mut().filter(|_| tests) {
+        add_tests(rng, &spec, tree);
+    }
+    let serving = ServingModel {
         classes: ["a", "b", "c"].map(String::from).into(),
         forest: Forest { trees, votes, exit_below: -60, floor: 2000 },
         heads: Heads {
@@ -133,11 +140,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
         smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
         elongation: 1.0,
         proportions: vec![Proportion { usual: [3.0, 0.0], spread: [0.2; 2] }; 3],
-        settings: Vec::new(),
-        sharing: vec![vec![0.0; 3]; 3],
-        memory: None,
         spec,
     };
-    assert_eq!(check::all(&parts), Ok(()));
-    Model::new(parts)
+    checked(serving)
 }

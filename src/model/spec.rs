@@ -57,7 +57,8 @@ pub(crate) struct Plane {
 /// Where a reported box comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Boxes {
+#[non_exhaustive]
+pub enum Boxes {
     /// The plane's box, as the heads move it.
     Mean,
     /// The extent of the patches that voted for it.
@@ -67,7 +68,8 @@ pub(crate) enum Boxes {
 /// How the hypotheses for one object are told from those for another, before boxes that overlap are merged.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Selection {
+#[non_exhaustive]
+pub enum Selection {
     /// By their overlap alone.
     Merge,
     /// Each in turn takes its patches away from the rest.

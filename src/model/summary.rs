@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Branching, Parts, taxonomy};
+use super::head::HeadKind;
+use super::{Branching, Contents, ServingModel, taxonomy};
 
 /// What a model holds. It prints as text and serialises as JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -42,24 +43,23 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(parts: &Parts, format: u32) -> Self {
-        let Parts { spec, forest, heads, .. } = parts;
-        let heads = ["regress", "verify", "refine", "name"].into_iter().zip(heads.all());
+    pub(super) fn of(Contents { serving: model, training }: &Contents, format: u32) -> Self {
+        let ServingModel { spec, forest, heads, .. } = model;
         Self {
             format,
-            classes: parts.classes.clone(),
-            threshold: parts.threshold,
-            min_size: parts.min_size(),
+            classes: model.classes.clone(),
+            threshold: model.threshold,
+            min_size: model.min_size(),
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
             planes: spec.planes.iter().map(|plane| plane.shape).collect(),
             trees: forest.trees.len(),
             leaves: forest.trees.iter().map(|tree| tree.leaf_count()).sum(),
             votes: forest.votes.len(),
-            heads: heads.map(|(name, head)| (name, head.trees.len())).collect(),
-            settings: parts.settings.iter().cloned().collect(),
-            sharing: parts.sharing.clone(),
-            taxonomy: taxonomy::cluster(&parts.sharing),
+            heads: HeadKind::ALL.map(|kind| (kind.name(), heads[kind].trees.len())).into(),
+            settings: training.settings.iter().cloned().collect(),
+            sharing: training.sharing.clone(),
+            taxonomy: taxonomy::cluster(&training.sharing),
         }
     }
 }

@@ -4,20 +4,21 @@ use rand::{RngExt, SeedableRng};
 
 use super::head::Heads;
 use super::split::Test;
-use super::{Model, Parts, Split, file, random};
+use super::{Contents, Model, Split, file, random};
 use crate::scenes::Scenes;
 use crate::{Backend, Detector, Options};
 
 /// Small enough to damage in every way.
-fn small() -> Parts {
-    let mut parts = Parts::clone(&random::model(1).0);
-    parts.heads = Heads { refine: parts.heads.refine, ..Heads::empty(3) };
-    parts
+fn small() -> Contents {
+    let mut contents = Contents::clone(&random::model(1).contents);
+    contents.serving.heads = Heads { refine: contents.serving.heads.refine, ..Heads::empty(3) };
+    contents
 }
 
 #[test]
 fn a_saved_model_opens_whole_and_a_damaged_one_is_refused_by_name() {
-    let (folder, model) = (tempfile::tempdir().unwrap(), random::model(2));
+    let folder = tempfile::tempdir().unwrap();
+    let model = random::model(2);
     let path = folder.path().join("parts.hf");
     assert!(Model::open(&path).unwrap_err().to_string().contains("parts.hf"));
     model.save(&path).unwrap();
@@ -59,38 +60,47 @@ fn a_later_format_asks_for_an_upgrade() {
 
 #[test]
 fn impossible_contents_are_refused_by_cause() {
-    type Damage = fn(&mut Parts);
+    type Damage = fn(&mut Contents);
     let cases: [(Damage, &str); 17] = [
-        (|parts| parts.forest.trees[0].nodes[0].left = 60_000, "children are out of range"),
-        (|parts| parts.forest.trees[0].nodes[1].left = 0, "children are out of range"),
-        (|parts| parts.forest.trees[0].nodes[0].split.a = 0x1000, "outside its patch"),
-        (|parts| parts.forest.trees[0].depth = 1, "deeper than it says"),
-        (|parts| parts.forest.trees[0].leaves[9].first_vote = u32::MAX, "votes are out of range"),
-        (|parts| parts.forest.votes[0].plane = 9, "a vote has no plane"),
-        (|parts| parts.heads.verify.trees[0][1] = Split { b: 6000, ..Split::NEVER }, "outside its window"),
-        (|parts| _ = parts.heads.keep_above.pop(), "exits don't match"),
-        (|parts| _ = parts.classes.pop(), "wrong outputs"),
-        (|parts| parts.spec.stride = 0, "patch size"),
-        (|parts| parts.spec.planes[0].class = Some(3), "a plane has no class"),
-        (|parts| parts.sharing[1][2] = f32::NAN, "sharing"),
-        (|parts| parts.memory = Some(Default::default()), "leaf counts"),
-        (|parts| parts.forest.trees[0].tests.push(Test::Template([0; 16])), "mix kinds"),
-        (|parts| parts.forest.trees.iter_mut().for_each(|tree| tree.tests.push(Test::Template([0; 16]))), "no test"),
-        (|parts| parts.threshold = f32::NAN, "threshold"),
+        (|contents| contents.serving.forest.trees[0].nodes[0].left = 60_000, "children are out of range"),
+        (|contents| contents.serving.forest.trees[0].nodes[1].left = 0, "children are out of range"),
+        (|contents| contents.serving.forest.trees[0].nodes[0].split.a = 0x1000, "outside its patch"),
+        (|contents| contents.serving.forest.trees[0].depth = 1, "deeper than it says"),
+        (|contents| contents.serving.forest.trees[0].leaves[9].first_vote = u32::MAX, "votes are out of range"),
+        (|contents| contents.serving.forest.votes[0].plane = 9, "a vote has no plane"),
         (
-            |parts| {
-                parts.spec.stride = 1;
-                parts.forest.votes.resize(2048, parts.forest.votes[0]);
-                parts.forest.votes[0].offset = [127; 2];
-                parts.forest.trees[0].leaves[9] = super::forest::Leaf { first_vote: 0, votes: 2048, evidence: 0 };
+            |contents| contents.serving.heads.verify.trees[0][1] = Split { b: 6000, ..Split::NEVER },
+            "outside its window",
+        ),
+        (|contents| _ = contents.serving.heads.keep_above.pop(), "exits don't match"),
+        (|contents| _ = contents.serving.classes.pop(), "wrong outputs"),
+        (|contents| contents.serving.spec.stride = 0, "patch size"),
+        (|contents| contents.serving.spec.planes[0].class = Some(3), "a plane has no class"),
+        (|contents| contents.training.sharing[1][2] = f32::NAN, "sharing"),
+        (|contents| contents.training.memory = Some(Default::default()), "leaf counts"),
+        (|contents| contents.serving.forest.trees[0].tests.push(Test::Template([0; 16])), "mix kinds"),
+        (
+            |contents| {
+                contents.serving.forest.trees.iter_mut().for_each(|tree| tree.tests.push(Test::Template([0; 16])))
+            },
+            "no test",
+        ),
+        (|contents| contents.serving.threshold = f32::NAN, "threshold"),
+        (
+            |contents| {
+                contents.serving.spec.stride = 1;
+                contents.serving.forest.votes.resize(2048, contents.serving.forest.votes[0]);
+                contents.serving.forest.votes[0].offset = [127; 2];
+                contents.serving.forest.trees[0].leaves[9] =
+                    super::forest::Leaf { first_vote: 0, votes: 2048, evidence: 0 };
             },
             "could overflow",
         ),
     ];
     for (damage, cause) in cases {
-        let mut parts = Parts::clone(&random::model(1).0);
-        damage(&mut parts);
-        let message = file::decode(&file::encode(&parts)).map(drop).unwrap_err();
+        let mut contents = Contents::clone(&random::model(1).contents);
+        damage(&mut contents);
+        let message = file::decode(&file::encode(&contents)).map(drop).unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -98,9 +108,10 @@ fn impossible_contents_are_refused_by_cause() {
 /// With overflow checks on, this shows that the checks on load are enough.
 #[test]
 fn a_mutated_file_with_a_right_checksum_is_refused_or_runs() {
-    let (mut rng, image) =
-        (rand_pcg::Pcg64Mcg::seed_from_u64(0), Scenes { size: [70, 50], ..Scenes::default() }.draw(0).0);
-    let (original, mut ran) = (file::encode(&small()), 0);
+    let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+    let image = Scenes { size: [70, 50], ..Scenes::default() }.draw(0).0;
+    let original = file::encode(&small());
+    let mut ran = 0;
     for _ in 0..3000 {
         let mut bytes = original.clone();
         // The geometry is at the start of the file, and the sizes at its end.

@@ -1,35 +1,42 @@
 //! Sizes and shapes, taken from the boxes.
 
-use super::methods::{Measure, Planes, SplitKind};
-use super::settings::Settings;
+use super::quantile::quantile;
+use super::settings::{Measure, Planes, Settings, SplitKind};
 use crate::dataset::{Label, outline};
 use crate::features::Channels;
 use crate::model::forest::Forest;
 use crate::model::head::Heads;
 use crate::model::spec::Plane;
-use crate::model::{Calibration, MAX_CLASSES, Parts, Spec};
+use crate::model::{Calibration, MAX_CLASSES, ServingModel, Spec};
 use crate::{Dataset, Error, Rect, Result};
 
+/// The most planes for box shapes. Each one more splits the votes further.
 const MAX_SHAPES: usize = 5;
 /// The regressor easily changes the log of a box's aspect ratio by this much.
 const EASY_STRETCH: f32 = 0.5;
-/// The least and the usual unit size, in pixels.
-const UNITS: [f32; 2] = [20.0, 34.0];
+/// The usual unit size in pixels, which holds the detail that the heads' window reads, and the least for small objects.
+const USUAL_UNIT: f32 = 34.0;
+const LEAST_UNIT: f32 = 20.0;
+/// Small objects are enlarged by up to this much to reach the unit size. Detection time grows with its square.
+const ENLARGEMENT: f32 = 1.5;
+/// As shares of the unit size: a patch's side, large enough to tell where on an object it lies, and the step between
+/// patches, which lays about 45 on an object.
+const PATCH: f32 = 0.6;
+const STRIDE: f32 = 0.15;
+/// The share of boxes that may be smaller than the default search reaches. A stray tiny box would slow every frame.
+pub(crate) const TOO_SMALL: f32 = 0.02;
+/// The share of odd shapes at either end that get no say in where the clusters start.
+const ODD_SHAPES: f32 = 0.03;
+/// Rounds of k-medians. In one dimension it settles in a few.
+const CLUSTER_ROUNDS: usize = 8;
 
 /// An untrained model with its geometry settled.
-pub(super) struct Layout {
-    pub blank: Parts,
-}
-
-/// The value that `share` of `values` lie below.
-pub(super) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
-    let mut values: Vec<f32> = values.into_iter().collect();
-    let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+pub(crate) struct Layout {
+    pub blank: ServingModel,
 }
 
 /// The box around the ellipse that fills `rect`, once that is turned about its centre.
-pub(super) fn turned(rect: Rect, degrees: f32) -> Rect {
+pub(crate) fn turned(rect: Rect, degrees: f32) -> Rect {
     let edges = outline::ellipse(
         rect.centre().map(f64::from),
         [rect.w, rect.h].map(|side| f64::from(side) / 2.0),
@@ -49,11 +56,12 @@ fn nearest(centres: &[f32], value: f32) -> usize {
 /// The fewest aspects that leave nine boxes in ten within the regressor's easy reach.
 fn cluster(aspects: &[f32]) -> Vec<f32> {
     let at = |share| quantile(aspects.iter().copied(), share).unwrap_or(0.0);
+    let least = at(ODD_SHAPES);
+    let most = at(1.0 - ODD_SHAPES);
     let mut centres = Vec::new();
     for count in 1..=MAX_SHAPES {
-        centres =
-            (0..count).map(|index| at(0.03) + (at(0.97) - at(0.03)) * (index as f32 + 0.5) / count as f32).collect();
-        for _ in 0..8 {
+        centres = (0..count).map(|index| least + (most - least) * (index as f32 + 0.5) / count as f32).collect();
+        for _ in 0..CLUSTER_ROUNDS {
             let members =
                 |index| aspects.iter().copied().filter(|&value| nearest(&centres, value) == index).collect::<Vec<_>>();
             centres = (0..count).map(|index| quantile(members(index), 0.5).unwrap_or(centres[index])).collect();
@@ -75,8 +83,9 @@ impl Layout {
         let size = |share| of(|rect| rect.size(), share);
         let or = |set: f32, chosen: f32| if set > 0.0 { set } else { chosen };
         let elongation = of(|rect| rect.w.max(rect.h) / rect.size(), 0.5).clamp(1.0, 1e3);
-        let given = f32::from(settings.unit) / if settings.measure == Measure::Longer { elongation } else { 1.0 };
-        let unit = or(given, (1.5 * size(0.05)).clamp(UNITS[0], UNITS[1])).round().max(8.0);
+        let given =
+            f32::from(settings.unit) / if settings.papers.measure == Measure::Longer { elongation } else { 1.0 };
+        let unit = or(given, (ENLARGEMENT * size(0.05)).clamp(LEAST_UNIT, USUAL_UNIT)).round().max(8.0);
         let aspects = match settings.planes {
             Planes::Shape => cluster(&labels.iter().map(|label| aspect(label.rect)).collect::<Vec<_>>()),
             Planes::One => vec![of(aspect, 0.5)],
@@ -100,34 +109,39 @@ impl Layout {
         }
         let spec = Spec {
             unit: unit as u16,
-            radius: (or(settings.patch.into(), 0.6 * unit) / 4.0).round().clamp(1.0, 8.0) as u8,
-            stride: (or(settings.stride.into(), 0.15 * unit) / 2.0).round().max(1.0) as u8,
-            channels: if settings.split == SplitKind::Template { Channels::Dominant } else { settings.channels },
+            radius: (or(settings.patch.into(), PATCH * unit) / 4.0).round().clamp(1.0, 8.0) as u8,
+            stride: (or(settings.stride.into(), STRIDE * unit) / 2.0).round().max(1.0) as u8,
+            channels: if settings.papers.split == SplitKind::Template {
+                Channels::Dominant
+            } else {
+                settings.papers.channels
+            },
             planes,
-            boxes: settings.boxes,
-            selection: settings.select,
+            boxes: settings.papers.boxes,
+            selection: settings.papers.select,
         };
-        let blank = Parts {
+        let blank = ServingModel {
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
             spec,
             forest: Forest::default(),
             heads: Heads::empty(names),
             calibration: Calibration::NONE,
             threshold: 0.5,
-            smallest: size(0.02).min(size(0.5) / 2.0).max(unit / 2.0),
+            smallest: size(TOO_SMALL).min(size(0.5) / 2.0).max(unit / 2.0),
             elongation,
             proportions: Vec::new(),
-            settings: settings.listed(),
-            sharing: Vec::new(),
-            memory: None,
         };
         Ok(Self { blank })
     }
 
     /// The geometry of a trained model.
-    pub fn of(model: &Parts) -> Self {
+    pub fn of(model: &ServingModel) -> Self {
         Self {
-            blank: Parts { forest: Forest::default(), heads: Heads::empty(model.heads.name.outputs), ..model.clone() },
+            blank: ServingModel {
+                forest: Forest::default(),
+                heads: Heads::empty(model.heads.name.outputs),
+                ..model.clone()
+            },
         }
     }
 

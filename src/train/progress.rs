@@ -17,18 +17,18 @@ pub struct Progress {
 
 const WHOLE: f32 = 1e9;
 
-pub(super) type Listener<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+pub(crate) type Listener<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// A share of the whole work, which may run beside other shares.
 #[derive(Clone, Copy)]
-pub(super) struct Meter<'a> {
+pub(crate) struct ProgressSpan<'a> {
     listener: Listener<'a>,
     done: &'a AtomicU32,
     share: f32,
     stage: &'static str,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> ProgressSpan<'a> {
     pub fn new(listener: Listener<'a>, done: &'a AtomicU32) -> Self {
         Self { listener, done, share: 1.0, stage: "starting" }
     }

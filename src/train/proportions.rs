@@ -1,6 +1,6 @@
 //! Measures how far the boxes of one image agree in size and shape.
 
-use super::layout::quantile;
+use super::quantile::quantile;
 use crate::dataset::{Label, LabelledImage};
 use crate::model::proportion::{Build, Proportion, build};
 
@@ -11,15 +11,19 @@ const UNKNOWN: f32 = 0.5;
 /// images are often cropped to one size.
 const FEW_TOGETHER: usize = 10;
 const ALONE: f32 = 0.15;
+/// The share of a Gaussian within one standard deviation. As a quantile, it is not thrown by a few odd boxes.
+const ONE_SIGMA: f32 = 0.68;
 
 /// One for each of `classes`.
-pub(super) fn measure<'a>(images: impl Iterator<Item = &'a LabelledImage>, classes: usize) -> Vec<Proportion> {
+pub(crate) fn measure<'a>(images: impl Iterator<Item = &'a LabelledImage>, classes: usize) -> Vec<Proportion> {
     let images: Vec<Vec<&Label>> =
         images.map(|image| image.labels.iter().filter(|label| !label.ignore).collect()).collect();
     let at =
         |builds: &[Build], share| [0, 1].map(|part| quantile(builds.iter().map(|one| one[part]), share).unwrap_or(0.0));
     let mut builds = vec![Vec::new(); classes];
-    images.iter().flatten().for_each(|label| builds[label.class].push(build(label.rect)));
+    for label in images.iter().flatten() {
+        builds[label.class].push(build(label.rect));
+    }
     let mut proportions =
         Vec::from_iter(builds.iter().map(|builds| Proportion { usual: at(builds, 0.5), spread: [UNKNOWN; 2] }));
 
@@ -35,7 +39,7 @@ pub(super) fn measure<'a>(images: impl Iterator<Item = &'a LabelledImage>, class
         }
     }
     for (proportion, strays) in proportions.iter_mut().zip(&strays).filter(|(_, strays)| strays.len() >= FEW) {
-        proportion.spread = at(strays, 0.68).map(|spread| if together { spread } else { spread.max(ALONE) });
+        proportion.spread = at(strays, ONE_SIGMA).map(|spread| if together { spread } else { spread.max(ALONE) });
     }
     proportions
 }

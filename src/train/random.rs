@@ -2,11 +2,11 @@
 
 use rand::{RngExt, SeedableRng};
 
-pub(super) type Rng = rand_pcg::Pcg64Mcg;
+pub(crate) type Rng = rand_pcg::Pcg64Mcg;
 
 /// A point in a tree of seeds. Each piece of parallel work takes its own branch.
 #[derive(Clone, Copy)]
-pub(super) struct Seed(pub u64);
+pub(crate) struct Seed(pub u64);
 
 impl Seed {
     pub fn nth(self, branch: usize) -> Self {
@@ -24,12 +24,12 @@ impl Seed {
 }
 
 /// A factor between 2^`least` and 2^`most`, even in its logarithm.
-pub(super) fn octaves(rng: &mut Rng, least: f32, most: f32) -> f32 {
+pub(crate) fn octaves(rng: &mut Rng, least: f32, most: f32) -> f32 {
     (least + (most - least) * rng.random::<f32>()).exp2()
 }
 
 /// Keeps at most `count` of `items`, chosen at random, and returns how many each survivor stands for.
-pub(super) fn thin<T>(rng: &mut Rng, items: &mut Vec<T>, count: usize) -> f32 {
+pub(crate) fn subsample<T>(rng: &mut Rng, items: &mut Vec<T>, count: usize) -> f32 {
     let before = items.len();
     for index in 0..count.min(before) {
         items.swap(index, rng.random_range(index..before));

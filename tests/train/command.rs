@@ -8,13 +8,24 @@ use crate::support::drawn;
 #[test]
 fn settings_are_read_as_people_type_them_and_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut read, mut set) = (folder.path().join("settings.yaml"), Settings::default(), Settings::default());
+    let path = folder.path().join("settings.yaml");
+    let mut read = Settings::default();
+    let mut set = Settings::default();
     std::fs::write(&path, "\u{feff}# mine\r\nTrees: 4\r\n\r\nmin-leaf: \"9\"\r\nflip: Never\r\neffort: 0,5\r\n")
         .unwrap();
     read.read(&path).unwrap();
-    [("trees", " 4"), ("min_leaf", "9"), ("flip", "never"), ("effort", ".5"), ("patches", "5.5e4"), ("depth", "+13")]
-        .iter()
-        .for_each(|(name, value)| set.set(name, value).unwrap());
+    for (name, value) in [
+        ("trees", " 4"),
+        ("min_leaf", "9"),
+        ("flip", "never"),
+        ("effort", ".5"),
+        ("patches", "5.5e4"),
+        ("depth", "+13"),
+    ]
+    .iter()
+    {
+        set.set(name, value).unwrap();
+    }
     assert!(read == set && set != Settings::default());
     for (name, value, expected) in [
         ("tres", "4", "no setting is called \"tres\""),

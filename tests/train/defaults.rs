@@ -12,7 +12,8 @@ use crate::support::{SHAPES, assert_parity, detector, drawn, quick, score, score
 
 #[test]
 fn shapes_are_found_named_and_fitted_at_a_good_threshold() {
-    let (scores, validation) = (score(&SHAPES.model, &Scenes::default()), SHAPES.validation.as_ref().unwrap());
+    let scores = score(&SHAPES.model, &Scenes::default());
+    let validation = SHAPES.validation.as_ref().unwrap();
     assert!(scores.overall.ap50 > 0.97 && scores.overall.ap > 0.75, "{scores}");
     assert!(scores.overall.f > scores.overall.best_f - 0.03, "{scores}");
     assert!(validation.classes.iter().all(|class| class.figures.ap50 > 0.9), "{validation}");
@@ -43,7 +44,8 @@ fn a_small_object_on_a_large_one_of_another_class_survives() {
     let one = |shape, size: f32, side| {
         Scenes { size: [side; 2], shapes: vec![shape], count: [1, 1], sizes: [size; 2] }.draw(5)
     };
-    let ((mut image, ring), (cross, _)) = (one(Shape::Ring, 200.0, 260), one(Shape::Cross, 50.0, 66));
+    let (mut image, ring) = one(Shape::Ring, 200.0, 260);
+    let (cross, _) = one(Shape::Cross, 50.0, 66);
     let [x, y] = ring[0].rect.centre().map(|centre| centre as i64 - 33);
     imageops::overlay(&mut image, &cross, x, y);
     let mut classes =
@@ -90,9 +92,9 @@ fn boxes_fit_shapes_from_tall_to_wide() {
     let model = train(&bars, "effort=0.3 validate=false").model;
     let longest = |seed| {
         let (image, mut labels) = bars.draw(seed);
-        labels
-            .iter_mut()
-            .for_each(|label| label.ignore = label.rect.w.max(label.rect.h) < 6.0 * label.rect.w.min(label.rect.h));
+        for label in labels.iter_mut() {
+            label.ignore = label.rect.w.max(label.rect.h) < 6.0 * label.rect.w.min(label.rect.h);
+        }
         (image, labels)
     };
     let scores = score_on(&model, (1000..1060).map(longest));
@@ -113,7 +115,9 @@ fn small_touching_objects_are_counted_and_an_empty_plate_has_none() {
 fn images_left_unlabelled_are_named_and_real_background_is_not() {
     let scenes = Scenes { count: [4, 6], ..Scenes::default() };
     let (folder, mut dataset) = drawn(&scenes, 40);
-    dataset.images[8..].iter_mut().for_each(|image| image.labels.clear());
+    for image in dataset.images[8..].iter_mut() {
+        image.labels.clear();
+    }
     dataset.images.extend(Scenes { count: [0, 0], ..scenes.clone() }.write(folder.path(), 500..505).unwrap().images);
     let trained = houghforest::train(&dataset, &quick("validate=false")).unwrap();
     let named = |image: &&LabelledImage| {
@@ -188,13 +192,16 @@ fn data_with_nothing_to_learn_gets_a_message() {
     assert_eq!(message(&dataset), "cannot train: no readable image has a box of 9x9 pixels or more");
     dataset.classes.resize(256, dataset.classes[0].clone());
     assert_eq!(message(&dataset), "cannot train: a model holds at most 255 classes, not 256");
-    dataset.images.iter_mut().for_each(|image| image.labels.clear());
+    for image in dataset.images.iter_mut() {
+        image.labels.clear();
+    }
     assert_eq!(message(&dataset), "cannot train: there are no boxes");
 }
 
 #[test]
 fn training_reports_progress_and_stops_when_told() {
-    let (calls, (_folder, dataset)) = (AtomicUsize::new(0), drawn(&Scenes::default(), 8));
+    let calls = AtomicUsize::new(0);
+    let (_folder, dataset) = drawn(&Scenes::default(), 8);
     let outcome = houghforest::train_with(&dataset, &quick(""), |progress| {
         calls.fetch_add(1, Ordering::Relaxed);
         assert!(!progress.stage.is_empty() && progress.done < 0.5);

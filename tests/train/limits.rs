@@ -14,7 +14,9 @@ fn eighty_thousand_objects_in_8192_by_8192_are_all_found() {
     let model = houghforest::train(&drawn(&discs, 20).1, &tiny).unwrap().model;
     let (cell, _) = Scenes { size: [28, 28], count: [1, 1], ..discs }.draw(0);
     let mut image = RgbImage::from_pixel(8192, 8192, cell[(0, 0)]);
-    (0..80_000).for_each(|index| imageops::replace(&mut image, &cell, 8 + index % 291 * 28, 8 + index / 291 * 28));
+    for index in 0..80_000 {
+        imageops::replace(&mut image, &cell, 8 + index % 291 * 28, 8 + index / 291 * 28);
+    }
 
     let find = |backend, image: &RgbImage| {
         let adapter = (backend == Backend::Gpu).then(|| "vulkan, software".into());

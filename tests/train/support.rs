@@ -11,7 +11,9 @@ use tempfile::TempDir;
 
 /// `changes` are pairs such as `trees=4`, separated by spaces.
 pub fn changed(mut settings: Settings, changes: &str) -> Settings {
-    changes.split_whitespace().for_each(|pair| settings.apply(pair).unwrap());
+    for pair in changes.split_whitespace() {
+        settings.apply(pair).unwrap();
+    }
     settings
 }
 

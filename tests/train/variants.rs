@@ -62,18 +62,22 @@ fn every_setting_changes_what_a_forest_finds() {
 fn growth_stops_by_depth_size_or_gain() {
     let leaves = |changes| forest(&RINGS.1, &format!("leaves=parzen {changes}")).summary().leaves;
     assert_eq!(leaves("depth=2"), 4 * 4);
-    let (usual, by_size, by_gain) = (leaves(""), leaves("min_leaf=100"), leaves("min_gain=0.15"));
+    let usual = leaves("");
+    let by_size = leaves("min_leaf=100");
+    let by_gain = leaves("min_gain=0.15");
     assert!(2 * by_size < usual && 3 * by_gain < 2 * usual, "{usual}, {by_size} and {by_gain}");
 }
 
 #[test]
 fn unlabelled_images_and_video_steer_the_splits() {
-    let (folder, plain) = (tempfile::tempdir().unwrap(), forest(&RINGS.1, ""));
+    let folder = tempfile::tempdir().unwrap();
+    let plain = forest(&RINGS.1, "");
     Scenes::default().write(folder.path(), 0..5).unwrap();
     let video = folder.path().join("pan.mkv");
     let pan = "-v error -loop 1 -i scene-0.bmp -vf crop=200:160:n:n -frames:v 30 pan.mkv";
     assert!(std::process::Command::new("ffmpeg").args(pan.split(' ')).current_dir(&folder).status().unwrap().success());
-    let (mut unlabelled, mut filmed) = (RINGS.1.clone(), RINGS.1.clone());
+    let mut unlabelled = RINGS.1.clone();
+    let mut filmed = RINGS.1.clone();
     unlabelled.add_unlabelled(&folder).unwrap();
     filmed.add_video(video).unwrap();
     assert_differs_and_works("unlabelled images", &forest(&unlabelled, ""), &plain);
@@ -83,7 +87,8 @@ fn unlabelled_images_and_video_steer_the_splits() {
 
 #[test]
 fn masks_keep_patches_to_the_masked_part_of_an_object() {
-    let (folder, mut dataset) = (tempfile::tempdir().unwrap(), RINGS.1.clone());
+    let folder = tempfile::tempdir().unwrap();
+    let mut dataset = RINGS.1.clone();
     let mask_path = |image: &std::path::Path| folder.path().join(image.with_extension("PNG").file_name().unwrap());
     for image in &dataset.images {
         let on_top_half = |x, y| {
@@ -147,7 +152,8 @@ fn a_plane_for_each_class_names_objects_and_like_classes_share_most() {
     let (_folder, dataset) = drawn(&scenes, 30);
     let votes = |changes: &str| {
         let model = forest(&dataset, &format!("planes=class leaves=parzen min_probability=0 effort=0.3 {changes}"));
-        let (scores, summary) = (score(&model, &scenes), model.summary());
+        let scores = score(&model, &scenes);
+        let summary = model.summary();
         println!("CLASSES {changes} {}", scores.overall.ap50);
         assert!(scores.overall.ap50 > 0.65, "{changes}\n{scores}");
         assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
@@ -163,7 +169,8 @@ fn turned_objects_are_reported_with_their_angle() {
     let model = houghforest::train(&drawn(&arrows, 20).1, &quick("angles=8 flip=never effort=0.3 validate=false"))
         .unwrap()
         .model;
-    let (mut detector, mut right) = (detector(&model, Some(0.0)), 0);
+    let mut detector = detector(&model, Some(0.0));
+    let mut right = 0;
     for seed in 1000..1005 {
         let mut image = arrows.draw(seed).0;
         for angle in [0.0, 90.0, 180.0, 270.0] {
@@ -192,7 +199,9 @@ fn both_presets_learn_and_run_through_the_shaders() {
 #[test]
 fn a_unit_can_be_a_longer_side_and_settings_that_clash_are_refused() {
     let mut tall = RINGS.1.clone();
-    tall.images.iter_mut().flat_map(|image| &mut image.labels).for_each(|label| label.rect.w = label.rect.h / 4.0);
+    for label in tall.images.iter_mut().flat_map(|image| &mut image.labels) {
+        label.rect.w = label.rect.h / 4.0;
+    }
     assert_eq!(forest(&tall, "unit=60 measure=longer").summary().planes, [[15, 60]]);
     for (changes, expected) in [
         ("split=template channels=gall", "split=template cannot use channels=gall"),

@@ -1,7 +1,7 @@
 //! Non-maximum suppression, by weighted box fusion: the candidates of one object become one detection.
 
 use super::refine::{Candidate, TOP_CLASSES};
-use crate::model::{Parts, sigmoid};
+use crate::model::{ServingModel, sigmoid};
 use crate::{Detection, Rect};
 
 /// A candidate whose IoU with a better one is above this is averaged into it.
@@ -67,7 +67,7 @@ fn argmax(shares: &[f32]) -> usize {
 }
 
 pub(super) struct Fusion<'a> {
-    model: &'a Parts,
+    model: &'a ServingModel,
     frame: Rect,
     /// The best first.
     candidates: &'a [Candidate],
@@ -80,7 +80,7 @@ pub(super) struct Fusion<'a> {
 
 impl<'a> Fusion<'a> {
     /// It sorts `candidates`.
-    pub fn new(model: &'a Parts, frame: Rect, candidates: &'a mut [Candidate]) -> Self {
+    pub fn new(model: &'a ServingModel, frame: Rect, candidates: &'a mut [Candidate]) -> Self {
         Candidate::sort(candidates);
         let mut by_x = Vec::from_iter(candidates.iter().map(|candidate| candidate.rect.centre()[0]).zip(0..));
         by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));

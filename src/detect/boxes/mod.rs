@@ -16,10 +16,10 @@ use std::cmp::Reverse;
 use self::fusion::{Fused, Fusion};
 use self::refine::Candidate;
 use crate::Rect;
-use crate::model::{Parts, log_odds};
+use crate::model::{ServingModel, log_odds};
 
 /// A frame's detections, best first. It reorders `candidates`.
-pub(crate) fn detections(model: &Parts, frame: Rect, candidates: &mut [Candidate]) -> Vec<Fused> {
+pub(crate) fn detections(model: &ServingModel, frame: Rect, candidates: &mut [Candidate]) -> Vec<Fused> {
     let mut fused = Fusion::new(model, frame, candidates).run();
     context::apply(&model.proportions, frame, &mut fused);
     for Fused { detection, .. } in &mut fused {

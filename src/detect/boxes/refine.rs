@@ -3,7 +3,7 @@
 use crate::Rect;
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::features::Level;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::model::head::{ONE, limit_moves};
 
 /// The most classes that one box is reported under.
@@ -28,7 +28,7 @@ pub(crate) struct Candidate {
 impl Candidate {
     /// `sums` holds the refining head's four, and then the naming head's.
     #[inline(always)]
-    pub fn new(model: &Parts, level: Level, hypothesis: &Hypothesis, sums: &[i32]) -> Self {
+    pub fn new(model: &ServingModel, level: Level, hypothesis: &Hypothesis, sums: &[i32]) -> Self {
         let (&moves, logits) = sums.split_first_chunk().expect("there is a sum for each edge");
         let rect = hypothesis.rect(level);
         let heads = &model.heads;

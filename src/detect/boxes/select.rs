@@ -7,7 +7,7 @@ use super::mask::Mask;
 use super::refine::Candidate;
 use super::support::Support;
 use crate::model::spec::{Boxes, Selection};
-use crate::model::{Parts, sigmoid};
+use crate::model::{ServingModel, sigmoid};
 
 /// Under greedy selection, a box takes the patches where it has this share of its greatest support.
 const TAKEN: f32 = 0.1;
@@ -77,7 +77,7 @@ fn select(claims: &[Claim], selection: Selection) -> Vec<(usize, f32)> {
 }
 
 /// Applies the model's selection and kind of box. `supports` has an entry for each candidate.
-pub(in crate::detect) fn apply(model: &Parts, candidates: &mut Vec<Candidate>, supports: &[Support]) {
+pub(in crate::detect) fn apply(model: &ServingModel, candidates: &mut Vec<Candidate>, supports: &[Support]) {
     let claims = Vec::from_iter(candidates.iter().zip(supports).map(|(candidate, support)| Claim {
         support,
         mask: Mask::new(support),

@@ -8,7 +8,7 @@ use crate::detect::cpu::Layer;
 use crate::detect::hypothesis::{BLOCK, KERNEL_RADIUS};
 use crate::detect::plan::Tile;
 use crate::features::{Area, Level};
-use crate::model::Parts;
+use crate::model::ServingModel;
 
 /// Level pixels along the side of a Hough cell.
 const HOUGH_CELL: i32 = 4;
@@ -66,7 +66,13 @@ pub(crate) struct Target {
 }
 
 /// The support of each target, in one pass over the votes of a level.
-pub(crate) fn gather(model: &Parts, frame: [u32; 2], level: Level, layer: &Layer, targets: &[Target]) -> Vec<Support> {
+pub(crate) fn gather(
+    model: &ServingModel,
+    frame: [u32; 2],
+    level: Level,
+    layer: &Layer,
+    targets: &[Target],
+) -> Vec<Support> {
     let reach = model.forest.reach() + RADIUS;
     let pitch = 2 * i32::from(model.spec.stride);
     let around = |[x, y]: [i32; 2], margin: i32, unit: i32| {
@@ -113,7 +119,7 @@ pub(crate) fn gather(model: &Parts, frame: [u32; 2], level: Level, layer: &Layer
 
 /// Fills in the supports of those `candidates` whose peaks lie in this batch.
 pub(crate) fn trace(
-    model: &Parts,
+    model: &ServingModel,
     frame: [u32; 2],
     batch: (&[Tile], &[Layer]),
     candidates: &[Candidate],
@@ -146,7 +152,7 @@ mod tests {
 
     #[test]
     fn support_and_similarity_match_a_worked_example() {
-        let mut model = Parts::clone(&random::model(0).0);
+        let mut model = ServingModel::clone(random::model(0).serving());
         model.spec.stride = 1;
         let votes = [([20, 0], 10, 0), ([0, 20], 30, 0), ([-20, 0], 50, 1)];
         model.forest.votes = votes.map(|(offset, weight, plane)| Vote { offset, weight, plane }).into();

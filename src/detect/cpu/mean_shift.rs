@@ -86,7 +86,7 @@ mod tests {
 
     #[test]
     fn a_peak_moves_towards_the_votes_beside_it_and_on_the_next_level() {
-        let model = random::model(0).0;
+        let model = random::model(0).serving().clone();
         let plan = Plan::new(&model, [400, 400], model.spec.unit.into()..=400.0, usize::MAX);
         let tiles = &plan.batches[0];
         let peak = Hypothesis { peak: [30, 30], tile: 1, votes: 4000, ..Default::default() };

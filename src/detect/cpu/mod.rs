@@ -16,7 +16,7 @@ use crate::Frame;
 use crate::features::pyramid::Pyramid;
 use crate::features::window::{BLANK, Window};
 use crate::features::{Grid, channels};
-use crate::model::{MAX_CLASSES, Parts};
+use crate::model::{MAX_CLASSES, ServingModel};
 use crate::parallel::{Line, Threads, vectorised};
 
 /// Hypotheses that one task takes through the heads.
@@ -51,7 +51,7 @@ impl Cpu {
     /// Adds the verified and refined boxes of a frame to `candidates`.
     pub fn run(
         &mut self,
-        model: &Parts,
+        model: &ServingModel,
         frame: &Frame,
         plan: &Plan,
         candidates: &mut Vec<Candidate>,
@@ -67,7 +67,13 @@ impl Cpu {
     }
 
     /// Runs the forest on a frame, and shows `visit` each batch with its hits and Hough planes.
-    pub fn revisit(&mut self, model: &Parts, frame: &Frame, plan: &Plan, mut visit: impl FnMut(&mut Self, &[Tile])) {
+    pub fn revisit(
+        &mut self,
+        model: &ServingModel,
+        frame: &Frame,
+        plan: &Plan,
+        mut visit: impl FnMut(&mut Self, &[Tile]),
+    ) {
         if !plan.batches.is_empty() {
             self.pyramid.build(frame, &plan.levels, self.threads);
         }
@@ -78,7 +84,7 @@ impl Cpu {
         }
     }
 
-    pub fn channels(&mut self, model: &Parts, tiles: &[Tile]) {
+    pub fn channels(&mut self, model: &ServingModel, tiles: &[Tile]) {
         if self.layers.len() < tiles.len() {
             self.layers.resize_with(tiles.len(), Layer::default);
         }
@@ -88,7 +94,7 @@ impl Cpu {
         });
     }
 
-    pub fn vote(&mut self, model: &Parts, tiles: &[Tile]) {
+    pub fn vote(&mut self, model: &ServingModel, tiles: &[Tile]) {
         self.threads.each(&mut self.layers[..tiles.len()], |index, layer| {
             let tile = &tiles[index];
             let tasks = tile.patches.len().div_ceil(vote::PATCHES_A_TASK);
@@ -98,13 +104,13 @@ impl Cpu {
         });
     }
 
-    pub fn peaks(&mut self, model: &Parts, tiles: &[Tile]) {
+    pub fn peaks(&mut self, model: &ServingModel, tiles: &[Tile]) {
         self.threads.each(&mut self.layers[..tiles.len()], |index, Layer { hough, smooth, peaks, .. }| {
             vectorised!(_ => peaks::find(&tiles[index], index as u32, hough, model.forest.floor, smooth, peaks));
         });
     }
 
-    fn heads(&mut self, model: &Parts, tiles: &[Tile], candidates: &mut Vec<Candidate>) {
+    fn heads(&mut self, model: &ServingModel, tiles: &[Tile], candidates: &mut Vec<Candidate>) {
         let layers = &self.layers[..tiles.len()];
         self.outcomes.clear();
         self.outcomes.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
@@ -126,7 +132,7 @@ impl Cpu {
 #[inline(always)]
 pub(crate) fn verify_peak<S: Simd>(
     simd: S,
-    model: &Parts,
+    model: &ServingModel,
     tiles: &[Tile],
     layers: &[Layer],
     hypothesis: &mut Hypothesis,

@@ -2,7 +2,7 @@
 
 use crate::detect::plan::Tile;
 use crate::features::{Area, CHANNELS, Grid};
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::model::forest::{Leaf, Tree};
 use crate::model::split::PatchShape;
 
@@ -28,7 +28,7 @@ struct Walker {
 }
 
 /// Walks the patches of run `task`, counted row by row, and lists their hits.
-pub(crate) fn walk(model: &Parts, patches: Area, grid: &Grid, task: usize, hits: &mut Vec<Hit>) {
+pub(crate) fn walk(model: &ServingModel, patches: Area, grid: &Grid, task: usize, hits: &mut Vec<Hit>) {
     let radius = i32::from(model.spec.radius);
     let stride = i32::from(model.spec.stride);
     let first = task * PATCHES_A_TASK;
@@ -97,7 +97,7 @@ fn find_leaves<const TESTS: bool>(
 }
 
 /// Fills `hough` with the tile's planes, one after another.
-pub(super) fn cast(model: &Parts, tile: &Tile, hits: &[Vec<Hit>], hough: &mut Vec<u32>) {
+pub(super) fn cast(model: &ServingModel, tile: &Tile, hits: &[Vec<Hit>], hough: &mut Vec<u32>) {
     let area = tile.hough;
     hough.clear();
     hough.resize(area.len() * model.spec.planes.len(), 0);

@@ -18,7 +18,7 @@ use super::gpu::Flight;
 use super::plan::{Plan, Planner, Tile};
 use super::stages::{GpuWork, Stages};
 use super::{Backend, Input, Options};
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::parallel::Threads;
 use crate::{Error, Frame, Model, Result};
 
@@ -73,13 +73,13 @@ impl Engine {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
         });
-        let budget = options.memory_budget.unwrap_or(CPU_BUDGET) / model.0.bytes_a_cell();
+        let budget = options.memory_budget.unwrap_or(CPU_BUDGET) / model.serving().bytes_a_cell();
         Ok(Self {
             model: model.clone(),
             options: options.clone(),
             cpu: Cpu::new(if options.threads == Some(1) { Threads::One } else { Threads::Pool }),
             pool: pool.transpose()?,
-            planner: Planner::new(&model.0, options, budget),
+            planner: Planner::new(model.serving(), options, budget),
             #[cfg(feature = "gpu")]
             device: Device::new(model, options)?,
             last: Search { candidates: Vec::new(), stages: Stages::default(), adapter: CPU.into(), gpu_work: None },
@@ -91,10 +91,10 @@ impl Engine {
     pub fn on_cpu<T: Send>(
         &mut self,
         size: [u32; 2],
-        work: impl FnOnce(&Parts, &mut Cpu, &Plan) -> T + Send,
+        work: impl FnOnce(&ServingModel, &mut Cpu, &Plan) -> T + Send,
     ) -> Result<T> {
-        let plan = self.planner.plan(&self.model.0, size)?;
-        Ok(in_pool(self.pool.as_ref(), self.cpu.threads, || work(&self.model.0, &mut self.cpu, plan)))
+        let plan = self.planner.plan(self.model.serving(), size)?;
+        Ok(in_pool(self.pool.as_ref(), self.cpu.threads, || work(self.model.serving(), &mut self.cpu, plan)))
     }
 
     #[cfg(not(feature = "gpu"))]
@@ -110,7 +110,7 @@ impl Engine {
     /// Makes a started frame the [`last`](Self::last).
     pub(super) fn finish(&mut self, input: Input, started: Started) -> Result<()> {
         let mut search = self.search(input, started)?;
-        if self.model.0.spec.backprojects() && !search.candidates.is_empty() {
+        if self.model.serving().spec.backprojects() && !search.candidates.is_empty() {
             self.backproject(input, &mut search)?;
         }
         self.last = search;
@@ -132,7 +132,7 @@ impl Engine {
     fn backproject(&mut self, input: Input, Search { candidates, stages, gpu_work, .. }: &mut Search) -> Result<()> {
         let no_frame = || Error::Invalid("a model that backprojects needs a frame, not a texture".into());
         let frame = input.frame().ok_or_else(no_frame)?;
-        let revise = |model: &Parts, cpu: &mut Cpu, plan: &Plan| {
+        let revise = |model: &ServingModel, cpu: &mut Cpu, plan: &Plan| {
             Candidate::sort(candidates);
             let mut supports = vec![Support::default(); candidates.len()];
             let mut trace = |cpu: &mut Cpu, tiles: &[Tile]| {

@@ -99,7 +99,7 @@ impl Flight {
     }
 
     fn verified_bytes(&self) -> u64 {
-        verified_bytes(&self.slot.program.model.0)
+        verified_bytes(self.slot.program.model.serving())
     }
 
     pub(super) fn room_for_peaks(&self) -> u32 {
@@ -176,7 +176,7 @@ impl Flight {
 
     fn record_search(&mut self, recording: &mut Recording) {
         let Slot { program, memory, job, .. } = &mut self.slot;
-        let spec = &program.model.0.spec;
+        let spec = &program.model.serving().spec;
         let cells = job.set_batch(&self.plan, &self.plan.batches[self.batches_done], spec);
         let [groups, patches, blocks, hough] = job.work;
         memory.reserve(Binding::Cells, size_of::<Cell>() as u64 * cells);
@@ -208,7 +208,7 @@ impl Flight {
         let room_for_results = self.room_for_results();
         let record = self.verified_bytes();
         let stamp = self.slot.job.stamp;
-        let model = &*self.slot.program.model.0;
+        let model = self.slot.program.model.serving();
         let tiles = &self.plan.batches[self.batches_done - usize::from(matches!(step, Step::Slice | Step::Rest))];
         let mut take = |list: &[u8]| {
             for verified in list.chunks_exact(record as usize) {

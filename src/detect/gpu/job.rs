@@ -9,7 +9,7 @@ use crate::detect::hypothesis::Hypothesis;
 use crate::detect::plan::{self, Plan};
 use crate::features::pyramid::octave_size;
 use crate::features::{Area, Level, channels};
-use crate::model::{Parts, Spec};
+use crate::model::{ServingModel, Spec};
 
 pub(super) const MAX_OCTAVES: usize = 16;
 pub(super) const MAX_TILES: usize = (Level::COARSEST.0 - Level::FINEST.0 + 1) as usize;
@@ -74,12 +74,12 @@ pub(super) struct Tally {
 }
 
 /// The naming head's outputs, in runs of four.
-pub(super) fn name_quads(model: &Parts) -> usize {
+pub(super) fn name_quads(model: &ServingModel) -> usize {
     model.heads.name.outputs.div_ceil(4)
 }
 
 /// The size of one result: a hypothesis, the refining head's four sums, and the naming head's.
-pub(super) fn verified_bytes(model: &Parts) -> u64 {
+pub(super) fn verified_bytes(model: &ServingModel) -> u64 {
     (size_of::<Hypothesis>() + size_of::<[i32; 4]>() * (1 + name_quads(model))) as u64
 }
 

@@ -42,8 +42,9 @@ impl Gpu {
         let program = context.guarded(|| Ok(Program::new(context.clone(), model, options)))?;
         // A plane has a Hough cell for every four cells, and tiles round up.
         let texels = u64::from(PAGE_SIDE) * u64::from(context.device.limits().max_texture_dimension_2d);
-        let cells = (program.budget / model.0.bytes_a_cell() as u64).min(3 * texels / model.0.spec.planes.len() as u64);
-        let planner = Planner::new(&model.0, options, cells as usize);
+        let cells = (program.budget / model.serving().bytes_a_cell() as u64)
+            .min(3 * texels / model.serving().spec.planes.len() as u64);
+        let planner = Planner::new(model.serving(), options, cells as usize);
         Ok(Self { program: program.into(), planner, idle: Vec::new(), expected: 0 })
     }
 
@@ -53,7 +54,7 @@ impl Gpu {
 
     /// Sends a frame on its way. An error costs only that frame's memory.
     pub fn submit(&mut self, input: Input) -> Result<Flight> {
-        let model = &*self.program.model.0;
+        let model = self.program.model.serving();
         let plan = self.planner.plan(model, input.size())?.clone();
         let expected = self.expected.max(LEAST_READBACK / verified_bytes(model));
         self.program.context.guarded(|| {

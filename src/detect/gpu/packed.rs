@@ -10,7 +10,7 @@ use crate::detect::hypothesis::{
 use crate::features::{Channels, channels, gall, standard, window};
 use crate::model::head::{DEPTH, Head, ONE};
 use crate::model::split::{PAST_BAND, Term, Test};
-use crate::model::{Parts, Split};
+use crate::model::{ServingModel, Split};
 
 #[derive(Default)]
 pub(super) struct Packed {
@@ -39,8 +39,8 @@ fn test_words(test: &Test) -> [u32; 4] {
 }
 
 impl Packed {
-    pub fn new(model: &Parts) -> Self {
-        let Parts { spec, forest, heads, .. } = model;
+    pub fn new(model: &ServingModel) -> Self {
+        let ServingModel { spec, forest, heads, .. } = model;
         let mut packed = Self::default();
         let mut roots = Vec::new();
         for tree in &forest.trees {

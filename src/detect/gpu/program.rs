@@ -28,7 +28,7 @@ pub(super) struct Program {
 
 impl Program {
     pub fn new(context: Context, model: &Model, options: &Options) -> Self {
-        let Packed { words, constants } = Packed::new(&model.0);
+        let Packed { words, constants } = Packed::new(model.serving());
         let limits = context.device.limits();
         let granted = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size / 2);
         let words = context.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {

@@ -106,7 +106,8 @@ impl Slot {
     pub fn submit(&mut self, recording: Recording) -> Result<Submission> {
         let length = recording.readback.end - recording.readback.start;
         if self.readback.size() < TIMESTAMP_BYTES + length {
-            self.readback = self.memory.allocate(TIMESTAMP_BYTES + length.next_power_of_two(), self.readback.usage());
+            let most = TIMESTAMP_BYTES + self.memory.bytes(Binding::Results);
+            self.readback = self.memory.allocate(most, self.readback.usage());
         }
         let job = bytemuck::bytes_of(&self.job);
         self.staging.get_mapped_range_mut(..JOB_BYTES).map_err(failed)?.copy_from_slice(job);

@@ -1,15 +1,14 @@
 //! Says which settings training cannot take as they were given.
 
-use super::{Settings, Trees};
+use super::{Choice, Leaves, Measure, Objective, Regression, Settings, Trees};
 use crate::Dataset;
 use crate::features::CHANNELS;
 use crate::model::head::{ABREAST, BLOCK};
-use crate::train::methods::{Choice, Leaves, Measure, Objective, Regression};
 
 impl Settings {
     /// The settings as training will use them and the model will list them, and a warning for each that is rounded
     /// or does nothing.
-    pub(in crate::train) fn in_effect(&self, dataset: &Dataset) -> (Self, Vec<String>) {
+    pub(crate) fn in_effect(&self, dataset: &Dataset) -> (Self, Vec<String>) {
         let mut used = self.clone();
         // A cell is two pixels, and a patch has as many on each side of its centre.
         used.patch = (self.patch + 2) / 4 * 4;
@@ -37,25 +36,40 @@ impl Settings {
         let usual = Self::default();
         let extras = &dataset.extras;
         let changed = |own: f32, usual: f32| own != usual && own != 0.0;
-        let has_pairs = self.transforms || !extras.moments.is_empty();
-        let by_purity = matches!(self.objective, Objective::Random | Objective::Weighted);
-        let few_votes = matches!(self.leaves, Leaves::Modes | Leaves::Mixture);
-        let by_offsets = self.objective != Objective::Entropy;
+        let has_pairs = self.papers.transforms || !extras.moments.is_empty();
+        let by_purity = matches!(self.papers.objective, Objective::Random | Objective::Weighted);
+        let few_votes = matches!(self.papers.leaves, Leaves::Modes | Leaves::Mixture);
+        let by_offsets = self.papers.objective != Objective::Entropy;
         // A name, whether it was changed, whether it has what it needs, and what that is.
         let needs = [
             ("flip", self.flip == Choice::Always, self.augment, "augment=true"),
             ("turn", self.turn == Choice::Always, self.augment, "augment=true"),
             ("paste", changed(self.paste, usual.paste), self.augment, "augment=true"),
             ("grey", changed(self.grey, usual.grey), self.augment, "augment=true"),
-            ("content", changed(self.content, usual.content), !extras.masks.is_empty(), "--masks"),
-            ("measure", self.measure == Measure::Longer, self.unit > 0, "a unit"),
-            ("regression", self.regression == Regression::Gaussian, by_offsets, "an objective that counts offsets"),
+            ("content", changed(self.papers.content, usual.papers.content), !extras.masks.is_empty(), "--masks"),
+            ("measure", self.papers.measure == Measure::Longer, self.unit > 0, "a unit"),
+            (
+                "regression",
+                self.papers.regression == Regression::Gaussian,
+                by_offsets,
+                "an objective that counts offsets",
+            ),
             ("purity", changed(self.purity, usual.purity), by_purity, "objective=random or weighted"),
-            ("alpha", changed(self.alpha, usual.alpha), self.objective == Objective::Weighted, "objective=weighted"),
-            ("pair_weight", changed(self.pair_weight, usual.pair_weight), has_pairs, "transforms=true or --video"),
+            (
+                "alpha",
+                changed(self.papers.alpha, usual.papers.alpha),
+                self.papers.objective == Objective::Weighted,
+                "objective=weighted",
+            ),
+            (
+                "pair_weight",
+                changed(self.papers.pair_weight, usual.papers.pair_weight),
+                has_pairs,
+                "transforms=true or --video",
+            ),
             (
                 "unlabelled_weight",
-                changed(self.unlabelled_weight, usual.unlabelled_weight),
+                changed(self.papers.unlabelled_weight, usual.papers.unlabelled_weight),
                 !extras.unlabelled.is_empty(),
                 "--unlabelled",
             ),

@@ -7,7 +7,7 @@ const GROUPING: [char; 7] = [',', '_', '\'', '’', ' ', '\u{a0}', '\u{202f}'];
 
 /// What a setting takes.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Flag,
     /// A whole number, or a word such as `auto`.
     Count,
@@ -16,7 +16,7 @@ pub(super) enum Kind {
 }
 
 /// Reads `text` as JSON for serde, which then refuses a value of the wrong type.
-pub(super) fn read(text: &str, kind: Kind) -> Result<Value, String> {
+pub(crate) fn read(text: &str, kind: Kind) -> Result<Value, String> {
     let text = text.trim().to_lowercase();
     match kind {
         _ if text.is_empty() => Err("it has no value".into()),

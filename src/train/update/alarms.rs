@@ -11,12 +11,12 @@ use crate::detect::boxes::refine::Candidate;
 use crate::detect::cpu::{verify, verify_peak};
 use crate::features::window::BLANK;
 use crate::model::head::ONE;
-use crate::model::memory::Anchor;
-use crate::model::{MAX_CLASSES, Parts};
+use crate::model::memory::ReplayExample;
+use crate::model::{MAX_CLASSES, ServingModel};
 use crate::parallel::vectorised;
-use crate::train::anchors;
-use crate::train::examples::NEAR;
-use crate::train::progress::Meter;
+use crate::train::heads::mining::NEAR;
+use crate::train::heads::replay;
+use crate::train::progress::ProgressSpan;
 use crate::train::validate;
 use crate::{Dataset, Detector, Model, Rect, Result};
 
@@ -52,21 +52,21 @@ pub(super) struct Findings<'a> {
     /// The image that has the most, if any has one.
     pub worst: Option<&'a Path>,
     /// The boxes behind those, and behind near misses, each with the most that the verifier may give it.
-    pub ceilings: Vec<Anchor>,
+    pub ceilings: Vec<ReplayExample>,
 }
 
 /// Searches `images` as `detect` would.
 pub(super) fn search<'a>(
-    model: &Parts,
+    model: &ServingModel,
     dataset: &Dataset,
     images: &[&'a LabelledImage],
-    meter: Meter,
+    progress: ProgressSpan,
 ) -> Result<Findings<'a>> {
     let limit = model.calibration.log_odds(model.threshold) - MARGIN;
     let near_miss = model.calibration.probability(limit);
     let model = Model::new(model.clone());
     let one = |detector: &mut Detector, image: &&LabelledImage| {
-        meter.advance(1.0 / images.len() as f32)?;
+        progress.advance(1.0 / images.len() as f32)?;
         let pixels = dataset.load(image)?;
         let found = detector.detect(&pixels)?;
         let false_from = |score: f32| {
@@ -96,8 +96,8 @@ fn is_false(rect: Rect, labels: &[Label]) -> bool {
     labels.iter().all(|label| label.rect.iou(&rect) < NEAR && !covers(label))
 }
 
-/// The verdicts at which no false boxes, however they are merged, have log odds above `limit`.
-fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit: f32) -> Result<Vec<Anchor>> {
+/// The logits at which no false boxes, however they are merged, have log odds above `limit`.
+fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit: f32) -> Result<Vec<ReplayExample>> {
     let mut boxes = Vec::new();
     detector.on_cpu(pixels.dimensions().into(), |model, cpu, plan| {
         let verifier = &model.heads.verify;
@@ -115,7 +115,7 @@ fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit:
                 verify::sum_last_heads(&model.heads, &window, &peak, &mut sums);
                 let candidate = Candidate::new(model, tiles[peak.tile as usize].level, &peak, &sums);
                 if candidate.log_odds > limit - NEGLIGIBLE && is_false(candidate.rect, labels) {
-                    boxes.push((candidate, anchors::leaves(verifier, |place| window.as_flattened()[place])));
+                    boxes.push((candidate, replay::leaves(verifier, |place| window.as_flattened()[place])));
                 }
             }
         });
@@ -123,8 +123,8 @@ fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit:
     let ceiling = |(own, leaves): &(Candidate, Vec<u8>)| {
         let pooled = boxes.iter().filter(|(other, _)| other.rect.iou(&own.rect) > POOLED);
         let excess = pooled.map(|(other, _)| other.log_odds.exp()).sum::<f32>().ln() - limit;
-        let verdict = own.hypothesis.logit - (excess / VERIFIER_SHARE * ONE as f32) as i32;
-        (excess > 0.0).then(|| Anchor { weight: 1.0, leaves: leaves.clone(), outputs: vec![verdict] })
+        let logit = own.hypothesis.logit - (excess / VERIFIER_SHARE * ONE as f32) as i32;
+        (excess > 0.0).then(|| ReplayExample { weight: 1.0, leaves: leaves.clone(), outputs: vec![logit] })
     };
     Ok(boxes.iter().filter_map(ceiling).collect())
 }

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use super::heads::VERIFY;
 use crate::model::Calibration;
 use crate::model::head::{Head, ONE};
-use crate::model::memory::{self, Anchor, Memory};
+use crate::model::memory::{self, Memory, ReplayExample};
 
-/// One of so many of the verifier's anchors is a witness. An update is not told of those, since the rest stay where
-/// they are by construction and so show nothing.
-const WITNESS_EVERY: usize = 4;
+/// One of so many of the verifier's replay examples is held out. An update is not told of those, since the rest stay
+/// where they are by construction and so show nothing.
+const HELD_OUT_EVERY: usize = 4;
 /// A box with these log odds or more in training is taken to lie on an object.
 const OBJECT: f32 = -1.0;
 
@@ -29,28 +28,29 @@ pub struct Drift {
     pub largest_fall: f32,
 }
 
-pub(super) fn is_witness(anchor: usize) -> bool {
-    anchor.is_multiple_of(WITNESS_EVERY)
+pub(super) fn is_held_out(index: usize) -> bool {
+    index.is_multiple_of(HELD_OUT_EVERY)
 }
 
 impl Drift {
-    /// Compares two verifiers. There is none if `memory` has no witness on an object.
+    /// Compares two verifiers. There is none if `memory` has no held-out example on an object.
     pub(super) fn measure(memory: &Memory, calibration: Calibration, before: &Head, after: &Head) -> Option<Self> {
-        let score = |verdict: i32| calibration.probability(verdict as f32 / ONE as f32);
-        let under = |verifier: &Head, anchor: &Anchor| score(memory::outputs(verifier, &anchor.leaves)[0]);
-        let witnesses = memory.heads[VERIFY].anchors.iter().enumerate().filter(|&(index, _)| is_witness(index));
-        let objects: Vec<_> = witnesses
-            .map(|(_, anchor)| anchor)
-            .filter(|anchor| anchor.outputs[0] as f32 >= OBJECT * ONE as f32)
+        let score = |logit: i32| calibration.probability(logit as f32 / ONE as f32);
+        let under = |verifier: &Head, example: &ReplayExample| score(memory::outputs(verifier, &example.leaves)[0]);
+        let held_out = memory.heads.verify.from_training.iter().enumerate().filter(|&(index, _)| is_held_out(index));
+        let objects: Vec<_> = held_out
+            .map(|(_, example)| example)
+            .filter(|example| example.outputs[0] as f32 >= OBJECT * ONE as f32)
             .collect();
-        let mean =
-            |of: &dyn Fn(&Anchor) -> f32| objects.iter().map(|&anchor| of(anchor)).sum::<f32>() / objects.len() as f32;
-        let falls = objects.iter().map(|anchor| score(anchor.outputs[0]) - under(after, anchor));
+        let mean = |of: &dyn Fn(&ReplayExample) -> f32| {
+            objects.iter().map(|&example| of(example)).sum::<f32>() / objects.len() as f32
+        };
+        let falls = objects.iter().map(|example| score(example.outputs[0]) - under(after, example));
         (!objects.is_empty()).then(|| Self {
             examples: objects.len(),
-            trained: mean(&|anchor| score(anchor.outputs[0])),
-            before: mean(&|anchor| under(before, anchor)),
-            after: mean(&|anchor| under(after, anchor)),
+            trained: mean(&|example| score(example.outputs[0])),
+            before: mean(&|example| under(before, example)),
+            after: mean(&|example| under(after, example)),
             largest_fall: falls.fold(0.0, f32::max),
         })
     }

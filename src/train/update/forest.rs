@@ -3,13 +3,13 @@
 use super::{EFFORT, Update};
 use crate::Result;
 use crate::model::memory::Tally;
+use crate::train::augment::features::map_scenes;
 use crate::train::forest;
-use crate::train::leaves::{self, Evidence};
-use crate::train::progress::Meter;
-use crate::train::survey::survey;
+use crate::train::forest::leaves::{self, LeafSamples};
+use crate::train::progress::ProgressSpan;
 
 /// The heads can learn objects of which the forest proposes this share. Other votes would change the proposals for
-/// the old objects too, which no anchor can follow.
+/// the old objects too, which no replay example can follow.
 const ENOUGH_PROPOSED: f32 = 0.9;
 /// A proposal that overlaps an object by this much is within the regressor's reach.
 const PROPOSED: f32 = 0.4;
@@ -18,22 +18,22 @@ const SCENES: usize = 64;
 
 impl Update<'_> {
     /// Leaves the forest as it is, unless it misses the new objects or has no verifier to learn for it.
-    pub(super) fn forest(&mut self, meter: Meter) -> Result<()> {
+    pub(super) fn forest(&mut self, progress: ProgressSpan) -> Result<()> {
         if !self.model.heads.verify.trees.is_empty() && self.proposes_the_objects() {
-            return meter.advance(1.0);
+            return progress.advance(1.0);
         }
-        let settings = self.director.brief.settings;
+        let settings = self.sampler.task.settings;
         let count = (settings.patches as f32 * EFFORT) as usize;
-        let new = forest::pass(self.director, count, &mut self.model.forest.trees, 0, self.seed.of("leaves"), meter)?;
+        let new = forest::pass(self.sampler, count, &mut self.model.forest.trees, 0, self.seed.of("leaves"), progress)?;
         // The tallies have grown with each update, and the weight is beside those of training alone.
         let weight = self.weight / (1.0 + self.memory.tallied_updates);
-        let mut evidence = Vec::new();
+        let mut samples = Vec::new();
         for ((tree, tallies), new) in self.model.forest.trees.iter().zip(&self.memory.tallies).zip(new) {
             let old = total(tallies.iter().copied());
             let each = weight * old.background / total(new.iter().map(|leaf| leaf.tally)).background.max(1.0);
             let mut merged = Vec::new();
             for ((&leaf, &tally), new) in tree.leaves.iter().zip(tallies).zip(new) {
-                let mut own = Evidence::recalled(&self.model, leaf, tally, settings);
+                let mut own = LeafSamples::recalled(&self.model, leaf, tally, settings);
                 own.absorb(new, each);
                 merged.push(own);
             }
@@ -43,20 +43,21 @@ impl Update<'_> {
             for leaf in &mut merged {
                 leaf.tally.background *= factor;
             }
-            evidence.push(merged);
+            samples.push(merged);
         }
-        leaves::fill(&mut self.model, &evidence, settings);
-        self.memory.tallies = self.model.memory.take().unwrap_or_default().tallies;
-        self.memory.tallied_updates += if self.director.objects.is_empty() { 0.0 } else { self.weight };
+        self.memory.tallies = leaves::fill(&mut self.model, &samples, self.sharing, settings);
+        self.memory.tallied_updates += if self.sampler.data.objects.is_empty() { 0.0 } else { self.weight };
         Ok(())
     }
 
     fn proposes_the_objects(&self) -> bool {
-        let scenes = if self.director.objects.is_empty() { 0 } else { SCENES };
-        let proposed = survey(self.director, &self.model, self.seed.of("proposed"), 0..scenes, |mut sight| {
-            let proposals = sight.proposals(&self.model);
-            let objects = sight.scene.objects().filter(|label| label.rect.size() >= self.director.unit());
-            Vec::from_iter(objects.map(|label| proposals.iter().any(|own| sight.rect(own).iou(&label.rect) > PROPOSED)))
+        let scenes = if self.sampler.data.objects.is_empty() { 0 } else { SCENES };
+        let proposed = map_scenes(self.sampler, &self.model, self.seed.of("proposed"), 0..scenes, |mut features| {
+            let proposals = features.proposals(&self.model);
+            let objects = features.scene.objects().filter(|label| label.rect.size() >= self.sampler.unit());
+            Vec::from_iter(
+                objects.map(|label| proposals.iter().any(|own| features.rect(own).iou(&label.rect) > PROPOSED)),
+            )
         });
         let proposed = proposed.concat();
         proposed.iter().filter(|&&is| is).count() as f32 >= ENOUGH_PROPOSED * proposed.len() as f32

@@ -12,17 +12,19 @@ mod unlearn;
 
 pub use self::alarms::FalseAlarms;
 pub use self::drift::Drift;
-use self::heads::Lesson;
-use super::companions::Companions;
-use super::director::{Brief, Director};
-use super::layout::Layout;
-use super::progress::Meter;
-use super::random::Seed;
-use super::settings::Settings;
-use super::{Trained, sources};
+use self::heads::HeadRefits;
 use crate::dataset::{Class, Label, same_class};
 use crate::model::memory::Memory;
-use crate::model::{Parts, check};
+use crate::model::{Contents, ServingModel, TrainingState, check};
+use crate::train::Trained;
+use crate::train::augment::sampler::SceneSampler;
+use crate::train::data::sources;
+use crate::train::layout::Layout;
+use crate::train::papers::auxiliary::Auxiliary;
+use crate::train::progress::ProgressSpan;
+use crate::train::random::Seed;
+use crate::train::settings::Settings;
+use crate::train::task::Task;
 use crate::{Dataset, Error, Model, Result};
 
 /// The share of a fit's samples that an update takes.
@@ -32,56 +34,69 @@ const EFFORT: f32 = 0.3;
 const EMPHASIS: [f32; 2] = [0.5, 0.75];
 
 struct Update<'a> {
-    director: &'a Director<'a>,
+    sampler: &'a SceneSampler<'a>,
     seed: Seed,
     /// What the new data counts for, beside that of training.
     weight: f32,
-    model: Parts,
+    model: ServingModel,
     memory: Memory,
+    sharing: &'a [Vec<f32>],
     warnings: Vec<String>,
 }
 
-pub(super) fn run(old: &Parts, dataset: &Dataset, meter: Meter) -> Result<Trained> {
-    let memory = old.memory.as_ref().ok_or_else(|| Error::Invalid("the model keeps nothing to update from".into()))?;
+pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> Result<Trained> {
+    let old = model.serving();
+    let state = model.training();
+    let memory =
+        state.memory.as_ref().ok_or_else(|| Error::Invalid("the model keeps nothing to update from".into()))?;
     dataset.check()?;
-    let settings = Settings::of(&old.settings)?;
+    let settings = Settings::of(&state.settings)?;
     let layout = Layout::of(old);
     let dataset = in_classes_of(old, dataset)?;
     let seed = Seed(settings.seed).nth(memory.fingerprints.len());
     let mut warnings = Vec::new();
     let all = (0..dataset.images.len()).collect();
-    let sources = sources::load(&dataset, all, &layout, seed, meter.part("reading images", 0.1), &mut warnings)?;
-    let brief = Brief { dataset: &dataset, layout: &layout, settings: &settings, companions: &Companions::default() };
-    let director = Director::new(sources.iter().collect(), brief, memory.symmetry)?;
+    let sources = sources::load(&dataset, all, &layout, seed, progress.part("reading images", 0.1), &mut warnings)?;
+    let task = Task { dataset: &dataset, layout: &layout, settings: &settings, auxiliary: &Auxiliary::default() };
+    let sampler = SceneSampler::new(sources.iter().collect(), task, memory.symmetry)?;
     if dataset.images.iter().flat_map(|image| &image.labels).any(|label| !label.ignore) {
-        director.check_objects()?;
+        sampler.check_objects()?;
     }
-    let images = Vec::from_iter(sources.chunk_by(|a, b| a.image == b.image).map(|of| &dataset.images[of[0].image]));
+    let images = Vec::from_iter(sampler.data.images().map(|image| &dataset.images[image]));
     let ratio = images.len() as f32 / memory.images.max(1) as f32;
-    let weight = ratio.max(ratio.powf(EMPHASIS[usize::from(!director.objects.is_empty())]));
-    let mut update = Update { director: &director, seed, weight, model: old.clone(), memory: memory.clone(), warnings };
+    let weight = ratio.max(ratio.powf(EMPHASIS[usize::from(!sampler.data.objects.is_empty())]));
+    let mut update = Update {
+        sampler: &sampler,
+        seed,
+        weight,
+        model: old.clone(),
+        memory: memory.clone(),
+        sharing: &state.sharing,
+        warnings,
+    };
 
-    let before = alarms::search(old, &dataset, &images, meter.part("finding false alarms", 0.1))?;
-    update.forest(meter.part("updating leaves", 0.1))?;
-    let mut lesson = Lesson::learn(&mut update, meter.part("updating heads", 0.5))?;
+    let before = alarms::search(old, &dataset, &images, progress.part("finding false alarms", 0.1))?;
+    update.forest(progress.part("updating leaves", 0.1))?;
+    let mut refits = HeadRefits::learn(&mut update, progress.part("updating heads", 0.5))?;
     let after =
-        update.unlearn(old, before.ceilings, &mut lesson, &images, meter.part("unlearning false alarms", 0.2))?;
-    lesson.remember(&mut update);
+        update.unlearn(old, before.ceilings, &mut refits, &images, progress.part("unlearning false alarms", 0.2))?;
+    refits.remember(&mut update);
     update.memory.add_fingerprints(sources.iter().filter_map(|source| source.fingerprint));
 
-    let model = Parts { memory: Some(update.memory), ..update.model };
-    check::all(&model).map_err(|cause| Error::Untrainable(format!("the update gives no valid model: {cause}")))?;
+    let training = TrainingState { memory: Some(update.memory), ..state.clone() };
+    let contents = Contents { serving: update.model, training };
+    check::all(&contents).map_err(|cause| Error::Untrainable(format!("the update gives no valid model: {cause}")))?;
     Ok(Trained {
-        drift: Drift::measure(memory, old.calibration, &old.heads.verify, &model.heads.verify),
+        drift: Drift::measure(memory, old.calibration, &old.heads.verify, &contents.serving.heads.verify),
         false_alarms: Some(FalseAlarms { before: before.false_alarms, after }),
-        model: Model::new(model),
+        model: Model::from_contents(contents),
         validation: None,
         warnings: update.warnings,
     })
 }
 
 /// The data with its classes numbered as the model's.
-fn in_classes_of(model: &Parts, dataset: &Dataset) -> Result<Dataset> {
+fn in_classes_of(model: &ServingModel, dataset: &Dataset) -> Result<Dataset> {
     let places = Vec::from_iter(dataset.classes.iter().map(|class| same_class(&model.classes, &class.name)));
     let mut renumbered = dataset.clone();
     for label in renumbered.images.iter_mut().flat_map(|image| &mut image.labels) {

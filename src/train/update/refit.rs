@@ -1,7 +1,7 @@
 //! The least change to a head's values that meets new examples and keeps the old ones.
 //!
 //! With its splits fixed, a head is linear in its values. The old loss is a quadratic in their change, whose diagonal
-//! is the firmness. That alone would let every score sink together, so within each tree the changes must also
+//! is the hessians. That alone would let every score sink together, so within each tree the changes must also
 //! average to zero over the old examples. The problem is solved by dual coordinate ascent: each row in turn
 //! adjusts its own pull on the leaves that it reaches.
 
@@ -9,15 +9,16 @@ use rand::seq::SliceRandom;
 
 use crate::Result;
 use crate::model::head::{Head, LEAVES, ONE};
-use crate::model::memory::{self, Anchor, Firmness};
-use crate::train::examples::Truth;
-use crate::train::losses::Loss;
-use crate::train::progress::Meter;
+use crate::model::memory::{self, PackedHessian, ReplayExample};
+use crate::train::boosting::examples::Target;
+use crate::train::boosting::losses::Loss;
+use crate::train::progress::ProgressSpan;
 use crate::train::random::Rng;
 
-/// The curvature that holds a value where the old examples hardly do.
-const PRIOR: f32 = 10.0;
-/// Passes over the new examples, and after each over the anchors and ceilings, which are few and must be met exactly.
+/// The hessian that holds a value where the old examples hardly do.
+const L2: f32 = 10.0;
+/// Passes over the new examples, and after each over the replay examples and ceilings, which are few and must be
+/// met exactly.
 const EPOCHS: usize = 6;
 const SWEEPS: usize = 6;
 /// The share of a Newton step that is taken. Two classes of a softmax step at once, and would overshoot together.
@@ -25,15 +26,15 @@ const RELAXATION: f32 = 0.7;
 /// The most that one step moves an output. Far from its target a log loss is too flat to steer Newton's method.
 const LONGEST_STEP: f32 = 1.0;
 /// The most log odds by which a ceiling's pull would lower its row, were there no other. This bounds the change
-/// where a ceiling and an anchor contradict each other.
+/// where a ceiling and a replay example contradict each other.
 const HARDEST_PULL: f32 = 20.0;
 
 /// What a row asks of the head's outputs.
 enum Goal {
     /// To lower their loss.
-    Learn(Truth),
-    /// To stay where the loss of `truth` has this descent, as if that were zero.
-    Hold { weight: f32, truth: Truth, descent: Vec<f32> },
+    Learn(Target),
+    /// To stay where the loss of `target` has this gradient, as if that were zero.
+    Hold { weight: f32, target: Target, gradient: Vec<f32> },
     /// To be at most this.
     Below(f32),
 }
@@ -52,7 +53,7 @@ struct Row {
 pub(super) struct Refit {
     old: Head,
     loss: Loss,
-    /// For each value: one over the old loss's curvature,
+    /// For each value: one over the old loss's hessian,
     compliance: Vec<f32>,
     /// and its change before that is centred.
     change: Vec<f32>,
@@ -75,12 +76,12 @@ fn places(leaves: &[u8], width: usize) -> impl Iterator<Item = usize> {
 
 impl Refit {
     /// The old data counts as `scenes` scenes, beside the rows that are to be learned.
-    pub fn new(head: &Head, firmness: &[Firmness], loss: Loss, scenes: f32) -> Self {
+    pub fn new(head: &Head, hessians: &[PackedHessian], loss: Loss, scenes: f32) -> Self {
         let width = head.outputs;
-        let curvature = Vec::from_iter(firmness.iter().map(|firmness| firmness.curvature() * scenes + PRIOR));
+        let hessian = Vec::from_iter(hessians.iter().map(|packed| packed.hessian() * scenes + L2));
         let mut centring = Vec::new();
         let mut total_centring = vec![0.0; width];
-        for tree in curvature.chunks_exact(LEAVES * width) {
+        for tree in hessian.chunks_exact(LEAVES * width) {
             for (output, total) in total_centring.iter_mut().enumerate() {
                 let own = 1.0 / tree.iter().skip(output).step_by(width).sum::<f32>();
                 centring.push(own);
@@ -90,7 +91,7 @@ impl Refit {
         Self {
             old: head.clone(),
             loss,
-            compliance: curvature.into_iter().map(f32::recip).collect(),
+            compliance: hessian.into_iter().map(f32::recip).collect(),
             change: vec![0.0; head.values.len()],
             centring,
             total_centring,
@@ -99,22 +100,22 @@ impl Refit {
         }
     }
 
-    pub fn learn(&mut self, leaves: Vec<u8>, truth: Truth) {
-        self.add(leaves, Goal::Learn(truth));
+    pub fn learn(&mut self, leaves: Vec<u8>, target: Target) {
+        self.add(leaves, Goal::Learn(target));
     }
 
-    /// Holds an anchor to its outputs, as firmly as its examples in `scenes` scenes would.
-    pub fn hold(&mut self, anchor: &Anchor, scenes: f32) {
-        let outputs = real(&anchor.outputs);
-        let truth = Truth { moves: outputs[..].try_into().unwrap_or_default(), weight: 1.0, ..Truth::default() };
-        let mut descent = vec![0.0; outputs.len()];
-        self.loss.slope(&truth, &outputs, &mut descent, &mut vec![0.0; outputs.len()]);
-        self.add(anchor.leaves.clone(), Goal::Hold { weight: anchor.weight * scenes, truth, descent });
+    /// Holds a replay example to its outputs, as firmly as its examples in `scenes` scenes would.
+    pub fn hold(&mut self, example: &ReplayExample, scenes: f32) {
+        let outputs = real(&example.outputs);
+        let target = Target { moves: outputs[..].try_into().unwrap_or_default(), weight: 1.0, ..Target::default() };
+        let mut gradient = vec![0.0; outputs.len()];
+        self.loss.derivatives(&target, &outputs, &mut gradient, &mut vec![0.0; outputs.len()]);
+        self.add(example.leaves.clone(), Goal::Hold { weight: example.weight * scenes, target, gradient });
     }
 
-    /// Keeps a verdict at or below an anchor's.
-    pub fn cap(&mut self, anchor: &Anchor) {
-        self.add(anchor.leaves.clone(), Goal::Below(real(&anchor.outputs)[0]));
+    /// Keeps a logit at or below an example's.
+    pub fn cap(&mut self, example: &ReplayExample) {
+        self.add(example.leaves.clone(), Goal::Below(real(&example.outputs)[0]));
     }
 
     fn add(&mut self, leaves: Vec<u8>, goal: Goal) {
@@ -129,7 +130,7 @@ impl Refit {
     }
 
     /// Goes on from the last solution, with any rows that were added since.
-    pub fn solve(&mut self, rng: &mut Rng, meter: Meter) -> Result<()> {
+    pub fn solve(&mut self, rng: &mut Rng, progress: ProgressSpan) -> Result<()> {
         let (mut new, mut kept): (Vec<_>, Vec<_>) =
             (0..self.rows.len()).partition(|&row| matches!(self.rows[row].goal, Goal::Learn(_)));
         for _ in 0..EPOCHS {
@@ -139,7 +140,7 @@ impl Refit {
                 kept.shuffle(rng);
                 self.sweep(&kept);
             }
-            meter.advance(1.0 / EPOCHS as f32)?;
+            progress.advance(1.0 / EPOCHS as f32)?;
         }
         Ok(())
     }
@@ -155,7 +156,7 @@ impl Refit {
 
     #[inline(always)]
     fn sweep_wide(&mut self, rows: &[usize], width: usize) {
-        let [mut outputs, mut steps, mut curvature] = [(); 3].map(|()| vec![0.0; width]);
+        let [mut outputs, mut steps, mut hessian] = [(); 3].map(|()| vec![0.0; width]);
         for &row in rows {
             let row = &mut self.rows[row];
             let outputs = &mut outputs[..width];
@@ -168,7 +169,7 @@ impl Refit {
                     *output += change;
                 }
             }
-            row.steps(self.loss, outputs, steps, &mut curvature);
+            row.steps(self.loss, outputs, steps, &mut hessian);
             if steps.iter().all(|&step| step == 0.0) {
                 continue;
             }
@@ -197,16 +198,16 @@ impl Refit {
         head
     }
 
-    /// The curvature of the learned rows' loss at each value of `head`.
-    pub fn curvatures(&self, head: &Head) -> Vec<f32> {
+    /// The hessian of the learned rows' loss at each value of `head`.
+    pub fn hessians(&self, head: &Head) -> Vec<f32> {
         let width = head.outputs;
         let mut totals = vec![0.0; head.values.len()];
-        let [mut descent, mut curvature] = [(); 2].map(|()| vec![0.0; width]);
+        let [mut gradient, mut hessian] = [(); 2].map(|()| vec![0.0; width]);
         for row in &self.rows {
-            let Goal::Learn(truth) = &row.goal else { continue };
-            self.loss.slope(truth, &real(&memory::outputs(head, &row.leaves)), &mut descent, &mut curvature);
+            let Goal::Learn(target) = &row.goal else { continue };
+            self.loss.derivatives(target, &real(&memory::outputs(head, &row.leaves)), &mut gradient, &mut hessian);
             for place in places(&row.leaves, width) {
-                for (total, own) in totals[place..].iter_mut().zip(&curvature) {
+                for (total, own) in totals[place..].iter_mut().zip(&hessian) {
                     *total += own;
                 }
             }
@@ -218,21 +219,21 @@ impl Refit {
 impl Row {
     /// Writes how its pull should change, now that it has these outputs.
     #[inline(always)]
-    fn steps(&self, loss: Loss, outputs: &[f32], steps: &mut [f32], curvature: &mut [f32]) {
-        let (truth, weight, settled) = match &self.goal {
-            Goal::Learn(truth) => (truth, 1.0, &[][..]),
-            Goal::Hold { weight, truth, descent } => (truth, *weight, &descent[..]),
+    fn steps(&self, loss: Loss, outputs: &[f32], steps: &mut [f32], hessian: &mut [f32]) {
+        let (target, weight, settled) = match &self.goal {
+            Goal::Learn(target) => (target, 1.0, &[][..]),
+            Goal::Hold { weight, target, gradient } => (target, *weight, &gradient[..]),
             Goal::Below(ceiling) => {
                 let wanted = self.pull[0] + (ceiling - outputs[0]) / self.reach[0];
                 steps[0] = wanted.clamp(-HARDEST_PULL / self.reach[0], 0.0) - self.pull[0];
                 return;
             }
         };
-        loss.slope(truth, outputs, steps, curvature);
+        loss.derivatives(target, outputs, steps, hessian);
         for (index, step) in steps.iter_mut().enumerate() {
             let reach = self.reach[index];
-            let wanted = weight * (*step - settled.get(index).unwrap_or(&0.0));
-            let newton = RELAXATION * (wanted - self.pull[index]) / (1.0 + reach * weight * curvature[index]);
+            let wanted = weight * (settled.get(index).unwrap_or(&0.0) - *step);
+            let newton = RELAXATION * (wanted - self.pull[index]) / (1.0 + reach * weight * hessian[index]);
             *step = newton.clamp(-LONGEST_STEP / reach, LONGEST_STEP / reach);
         }
     }

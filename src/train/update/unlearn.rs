@@ -1,14 +1,14 @@
 //! Lowers the verifier's scores for false alarms until they are gone, as far as the old objects can afford it.
 
-use super::heads::Lesson;
+use super::heads::HeadRefits;
 use super::{Drift, Update, alarms};
 use crate::Result;
 use crate::dataset::LabelledImage;
-use crate::model::Parts;
+use crate::model::ServingModel;
 use crate::model::head::{Head, ONE};
-use crate::model::memory::{self, Anchor};
-use crate::train::progress::Meter;
-use crate::train::random::thin;
+use crate::model::memory::{self, ReplayExample};
+use crate::train::progress::ProgressSpan;
+use crate::train::random::subsample;
 
 /// A box that was rejected may pass once the others have been lowered, so the images are searched up to this often.
 const ROUNDS: usize = 3;
@@ -25,17 +25,17 @@ impl Update<'_> {
     /// Returns how many false alarms are left in `images`. `ceilings` are for those that `old` had.
     pub(super) fn unlearn(
         &mut self,
-        old: &Parts,
-        mut ceilings: Vec<Anchor>,
-        lesson: &mut Lesson,
+        old: &ServingModel,
+        mut ceilings: Vec<ReplayExample>,
+        refits: &mut HeadRefits,
         images: &[&LabelledImage],
-        meter: Meter,
+        progress: ProgressSpan,
     ) -> Result<usize> {
         // All that background teaches is unlearning. Boxes also move old scores for the better: training overrates
         // its own examples.
-        let start = if self.director.objects.is_empty() { old } else { &self.model }.heads.verify.clone();
-        let mut found = alarms::search(&self.model, self.director.brief.dataset, images, meter.share(1.0))?;
-        let Some(refit) = lesson.verifier() else { return Ok(found.false_alarms) };
+        let start = if self.sampler.data.objects.is_empty() { old } else { &self.model }.heads.verify.clone();
+        let mut found = alarms::search(&self.model, self.sampler.task.dataset, images, progress.share(1.0))?;
+        let Some(refit) = refits.verifier() else { return Ok(found.false_alarms) };
         let mut cost = self.cost(&start);
         let left = (AFFORDABLE - self.memory.erosion).max(0.0);
         for round in 0..ROUNDS {
@@ -46,13 +46,13 @@ impl Update<'_> {
                 refit.cap(ceiling);
             }
             ceilings.append(&mut found.ceilings);
-            refit.solve(&mut self.seed.of("unlearn").nth(round).rng(), meter.share(0.0))?;
+            refit.solve(&mut self.seed.of("unlearn").nth(round).rng(), progress.share(0.0))?;
             self.model.heads.verify = refit.head();
             cost = self.cost(&start);
             if cost > left {
                 break;
             }
-            found = alarms::search(&self.model, self.director.brief.dataset, images, meter.share(0.0))?;
+            found = alarms::search(&self.model, self.sampler.task.dataset, images, progress.share(0.0))?;
         }
         if cost > left {
             let share = SHARE_OF_WHAT_IS_LEFT * left / cost;
@@ -60,7 +60,7 @@ impl Update<'_> {
                 *value = (f32::from(start) + share * (f32::from(*value) - f32::from(start))).round() as i16;
             }
             cost = self.cost(&start);
-            found = alarms::search(&self.model, self.director.brief.dataset, images, meter.share(0.0))?;
+            found = alarms::search(&self.model, self.sampler.task.dataset, images, progress.share(0.0))?;
         }
         // A gain offsets an earlier loss, as both may be chance, but is not saved up.
         self.memory.erosion = (self.memory.erosion + cost).max(0.0);
@@ -83,7 +83,7 @@ impl Update<'_> {
     }
 
     /// Remembers the false alarms that are gone, and holds them about as low as they now are.
-    fn keep(&mut self, mut ceilings: Vec<Anchor>) {
+    fn keep(&mut self, mut ceilings: Vec<ReplayExample>) {
         ceilings.retain_mut(|ceiling| {
             let now = memory::outputs(&self.model.heads.verify, &ceiling.leaves)[0];
             let is_gone = now < ceiling.outputs[0] + SLACK;
@@ -91,8 +91,8 @@ impl Update<'_> {
             is_gone
         });
         let rng = &mut self.seed.of("false alarms").rng();
-        thin(rng, &mut ceilings, KEPT[0]);
-        thin(rng, &mut self.memory.false_alarms, KEPT[1] - ceilings.len());
+        subsample(rng, &mut ceilings, KEPT[0]);
+        subsample(rng, &mut self.memory.false_alarms, KEPT[1] - ceilings.len());
         self.memory.false_alarms.extend(ceilings);
     }
 }

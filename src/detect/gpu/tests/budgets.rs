@@ -3,13 +3,13 @@
 use super::{candidates, contexts, cpu, on, scene};
 use crate::detect::plan::Plan;
 use crate::model::spec::{Boxes, Selection};
-use crate::model::{MAX_CLASSES, Parts, random};
+use crate::model::{MAX_CLASSES, ServingModel, random};
 use crate::{Detector, Model, Options, Picture, PixelFormat};
 
 /// So little memory means tiles, bands of the frame, and lists of peaks and results that fill up.
 #[test]
 fn a_tiny_budget_changes_nothing() {
-    let mut model = Parts::clone(&random::model(7).0);
+    let mut model = ServingModel::clone(random::model(7).serving());
     let image = scene(700, 150, 3);
     model.smallest = model.spec.unit.into();
     model.forest.floor = 4000;
@@ -40,7 +40,7 @@ fn any_budget_gives_the_same_boxes_on_the_cpu() {
 
 #[test]
 fn selection_and_backprojected_boxes_agree_at_any_budget() {
-    let mut model = Parts::clone(&random::model(7).0);
+    let mut model = ServingModel::clone(random::model(7).serving());
     let image = scene(500, 120, 3);
     model.smallest = model.spec.unit.into();
     model.forest.floor = 4000;
@@ -63,7 +63,7 @@ fn selection_and_backprojected_boxes_agree_at_any_budget() {
 /// Chroma planes are cut into bands too, and results of 255 classes are so large that they come down in slices.
 #[test]
 fn bands_of_planar_frames_and_slices_of_results_change_nothing() {
-    let mut model = Parts::clone(&random::with_classes(7, MAX_CLASSES).0);
+    let mut model = ServingModel::clone(random::with_classes(7, MAX_CLASSES).serving());
     model.smallest = 2.0 * f32::from(model.spec.unit);
     model.threshold = 0.0;
     let model = Model::new(model);

@@ -7,7 +7,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::{contexts, cpu, on, scene};
 use crate::detect::gpu::{Context, Gpu};
-use crate::model::{Parts, random};
+use crate::model::{ServingModel, random};
 use crate::{Backend, Detector, Error, Model, Options};
 
 fn own_device(limits: wgpu::Limits) -> Context {
@@ -116,7 +116,7 @@ fn auto_leaves_a_gpu_that_finds_other_boxes_and_keeps_one_that_agrees() {
     assert!(detector.engine.device.is_open() && detector.take_warnings().is_empty());
 
     // A driver that gets the last bit of a sum wrong.
-    let mut wrong = Parts::clone(&model.0);
+    let mut wrong = ServingModel::clone(model.serving());
     for value in &mut wrong.heads.refine.values {
         *value ^= 1;
     }

@@ -12,7 +12,7 @@ use crate::detect::gpu::packed::Packed;
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::Channels;
 use crate::model::head::Heads;
-use crate::model::{MAX_CLASSES, Model, Parts, random};
+use crate::model::{MAX_CLASSES, Model, ServingModel, random};
 
 struct Shader {
     name: String,
@@ -40,14 +40,17 @@ fn shaders(texture_atomics: bool) -> Vec<Shader> {
     let models = [
         ("face", Model::open("face").unwrap()),
         ("255 classes", random::with_classes(0, MAX_CLASSES)),
-        ("no heads", Model::new(Parts { heads: Heads::empty(3), ..Parts::clone(&random::model(0).0) })),
+        (
+            "no heads",
+            Model::new(ServingModel { heads: Heads::empty(3), ..ServingModel::clone(random::model(0).serving()) }),
+        ),
         ("Gall's channels and sums", random::variant(0, self::Channels::Gall, true)),
         ("templates", random::variant(0, self::Channels::Dominant, true)),
     ];
     let mut shaders = Vec::new();
     for (kind, model) in models {
-        let constants = Packed::new(&model.0).constants;
-        let unused = if model.0.spec.channels == self::Channels::Gall { Channels } else { GallChannels };
+        let constants = Packed::new(model.serving()).constants;
+        let unused = if model.serving().spec.channels == self::Channels::Gall { Channels } else { GallChannels };
         for kernel in kernels.into_iter().filter(|&kernel| kernel != unused) {
             let source = kernel.source(&constants, texture_atomics);
             shaders.push(Shader { name: format!("{kernel:?} for {kind}"), entry: kernel.describe().entry, source });
@@ -150,7 +153,7 @@ fn tint_accepts_every_kernel_and_refuses_a_divergent_barrier() {
 
 #[test]
 fn host_structs_have_the_shaders_layout() {
-    let source = Kernel::Verify.source(&Packed::new(&random::model(0).0).constants, true);
+    let source = Kernel::Verify.source(&Packed::new(random::model(0).serving()).constants, true);
     let module = naga::front::wgsl::parse_str(&source).unwrap();
     let layout =
         |name: &str| match &module.types.iter().find(|(_, kind)| kind.name.as_deref() == Some(name)).unwrap().1.inner {
@@ -174,7 +177,7 @@ fn host_structs_have_the_shaders_layout() {
     assert_eq!(layout("Job"), job);
     assert_eq!(layout("Hypothesis"), host!(Hypothesis: edges, peak, tile, plane, votes, logit, padding));
     let sums = vec![("hypothesis".into(), 0), ("sums".into(), size_of::<Hypothesis>())];
-    assert_eq!(layout("Verified"), (sums, job::verified_bytes(&random::model(0).0) as usize));
+    assert_eq!(layout("Verified"), (sums, job::verified_bytes(random::model(0).serving()) as usize));
     assert_eq!(layout("Source"), host!(job::Source: start, row_step, column_step, row_shift, column_shift, gains));
     let (mut results, size) = host!(job::Tally: count, peaks, stamp);
     results.push(("list".into(), size));

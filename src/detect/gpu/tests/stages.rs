@@ -14,7 +14,7 @@ use crate::detect::gpu::{Context, Gpu};
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::detect::{Input, stages::Stages};
 use crate::features::{Cell, Channels, window::BLANK};
-use crate::model::{MAX_CLASSES, Parts, random};
+use crate::model::{MAX_CLASSES, ServingModel, random};
 use crate::parallel::{Threads, vectorised};
 use crate::{AsFrame, Frame, Model, Options, PixelFormat, YuvColours, YuvMatrix};
 
@@ -94,7 +94,7 @@ fn compare_peaks(slot: &mut Slot, kernels: &[(Kernel, u32)], expected: &[Hypothe
 }
 
 /// Compares each stage on a frame that fits one batch. Returns how many peaks there were, and those that passed.
-fn compare_stages(context: &Context, model: &Parts, frame: impl AsFrame) -> (usize, Vec<Candidate>) {
+fn compare_stages(context: &Context, model: &ServingModel, frame: impl AsFrame) -> (usize, Vec<Candidate>) {
     let frame = frame.as_frame();
     let input = Input::Frame(frame);
     let mut gpu = Gpu::new(context.clone(), &Model::new(model.clone()), &Options::default()).unwrap();
@@ -139,7 +139,7 @@ fn compare_stages(context: &Context, model: &Parts, frame: impl AsFrame) -> (usi
 fn the_last_heads_agree_for_any_number_of_classes() {
     for context in contexts().iter() {
         for classes in [1, 10, MAX_CLASSES] {
-            let (_, verified) = compare_stages(context, &random::with_classes(1, classes).0, scene(120, 90, 1));
+            let (_, verified) = compare_stages(context, random::with_classes(1, classes).serving(), scene(120, 90, 1));
             let unlikely = verified.iter().filter(|candidate| candidate.hypothesis.logit <= UNLIKELY).count();
             assert!(0 < unlikely && unlikely < verified.len(), "{unlikely} of {} are unlikely", verified.len());
         }
@@ -162,7 +162,7 @@ fn the_pyramid_agrees_on_every_pixel_format_stride_and_kind_of_yuv() {
                 let flight = gpu.submit(Input::Frame(frame)).unwrap();
                 gpu.collect(flight, Input::Frame(frame)).unwrap();
                 let mut cpu = Cpu::default();
-                cpu.pyramid.build(&frame, &gpu.planner.plan(&model.0, [67, 45]).unwrap().levels, Threads::One);
+                cpu.pyramid.build(&frame, &gpu.planner.plan(model.serving(), [67, 45]).unwrap().levels, Threads::One);
                 compare_octaves(&gpu.idle[0], &cpu);
             }
         }
@@ -173,7 +173,7 @@ fn the_pyramid_agrees_on_every_pixel_format_stride_and_kind_of_yuv() {
 fn every_stage_agrees_on_random_models_and_odd_sizes() {
     for context in contexts().iter() {
         for (seed, [width, height]) in (0..).zip([[161, 123], [331, 67], [45, 258]]) {
-            let (peaks, verified) = compare_stages(context, &random::model(seed).0, scene(width, height, seed));
+            let (peaks, verified) = compare_stages(context, random::model(seed).serving(), scene(width, height, seed));
             let verified = verified.len();
             assert!(0 < verified && verified < peaks, "{verified} of {peaks} passed, which shows too little");
         }
@@ -194,14 +194,14 @@ fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
     }
     for context in contexts().iter() {
         for (seed, (channels, tests)) in (0..).zip(variants) {
-            assert!(compare_stages(context, &random::variant(seed, channels, tests).0, &image).0 > 10);
+            assert!(compare_stages(context, random::variant(seed, channels, tests).serving(), &image).0 > 10);
         }
     }
 }
 
 #[test]
 fn every_stage_agrees_on_blank_frames_ties_and_the_strongest_gradients() {
-    let mut model = Parts::clone(&random::model(4).0);
+    let mut model = ServingModel::clone(random::model(4).serving());
     model.forest.floor = 1;
     model.forest.exit_below = i32::MIN;
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
@@ -219,7 +219,7 @@ fn every_stage_agrees_on_blank_frames_ties_and_the_strongest_gradients() {
 
 #[test]
 fn every_stage_agrees_on_a_frame_smaller_than_a_patch() {
-    let mut model = Parts::clone(&random::model(5).0);
+    let mut model = ServingModel::clone(random::model(5).serving());
     model.smallest = 1.0;
     model.spec.radius = 8;
     model.forest.floor = 1;
@@ -236,14 +236,14 @@ fn every_stage_agrees_on_the_built_in_model() {
         .unwrap()
         .crop_imm(120, 10, 230, 220);
     for context in contexts().iter() {
-        assert!(compare_stages(context, &Model::open("face").unwrap().0, photo.to_rgb8()).1.len() > 5);
+        assert!(compare_stages(context, Model::open("face").unwrap().serving(), photo.to_rgb8()).1.len() > 5);
     }
 }
 
 /// Octaves past the tenth, on more than one page.
 #[test]
 fn a_large_frame_agrees_at_its_coarsest_levels() {
-    let mut model = Parts::clone(&random::model(3).0);
+    let mut model = ServingModel::clone(random::model(3).serving());
     model.spec.unit = 2;
     model.smallest = 40.0;
     model.forest.floor = 1;

@@ -1,0 +1,61 @@
+//! The form of a model that both back ends run.
+
+use serde::{Deserialize, Serialize};
+
+use super::forest::Forest;
+use super::head::Heads;
+use super::proportion::Proportion;
+use super::spec::Plane;
+use super::{Calibration, Spec};
+use crate::features::Level;
+
+/// All that detection reads of a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ServingModel {
+    pub classes: Vec<String>,
+    pub spec: Spec,
+    pub forest: Forest,
+    pub heads: Heads,
+    pub calibration: Calibration,
+    pub threshold: f32,
+    /// The smallest size (the root of a box's area) searched by default, in frame pixels.
+    pub smallest: f32,
+    /// A typical box's longer side over its size.
+    pub elongation: f32,
+    /// One for each class, or none if every box is to be judged alone.
+    pub proportions: Vec<Proportion>,
+}
+
+impl ServingModel {
+    /// The class of exactly this name, or else of this name in another letter case.
+    pub fn class_named(&self, name: &str) -> Option<usize> {
+        let any_case = || self.classes.iter().position(|class| class.to_lowercase() == name.trim().to_lowercase());
+        self.classes.iter().position(|class| class == name).or_else(any_case)
+    }
+
+    /// The least and the greatest ratio of a box's longer side to its size, among the shapes that it has learned.
+    pub fn elongations(&self) -> [f32; 2] {
+        let of_plane = |plane: &Plane| {
+            let [width, height] = plane.shape.map(f32::from);
+            (width.max(height) / width.min(height)).sqrt()
+        };
+        let all = || self.spec.planes.iter().map(of_plane);
+        [all().fold(self.elongation, f32::min), all().fold(self.elongation, f32::max)]
+    }
+
+    /// The longer side of the smallest box that the default search finds, in whole frame pixels.
+    pub fn min_size(&self) -> f32 {
+        /// The heads fit a box to an object that is smaller than its level's by up to this share.
+        const LEAST_FIT: f32 = 0.7;
+        let unit = f32::from(self.spec.unit);
+        (LEAST_FIT * unit * Level::nearest(self.smallest, unit).shrink() * self.elongations()[0]).floor()
+    }
+
+    /// Bytes of working memory for each cell of a batch: its channels, its share of the Hough planes, and its hits.
+    pub fn bytes_a_cell(&self) -> usize {
+        let spec = &self.spec;
+        let hits =
+            if self.forest.exits_early() { 4 } else { 16 * self.forest.trees.len() / usize::from(spec.stride).pow(2) };
+        16 * spec.channels.banks() + spec.planes.len() + hits
+    }
+}

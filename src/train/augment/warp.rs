@@ -1,0 +1,128 @@
+//! Drawing part of a source on a canvas: scaled, flipped and feathered.
+
+use image::{RgbImage, imageops};
+
+use crate::Rect;
+use crate::parallel::vectorised;
+use crate::train::data::sources::Source;
+
+/// Maps source pixels to canvas pixels.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    /// Along x and y. A negative scale flips.
+    pub scale: [f32; 2],
+    /// A point of the source, and where it lands.
+    pub from: [f32; 2],
+    pub to: [f32; 2],
+}
+
+impl Placement {
+    pub fn rect(&self, rect: Rect) -> Rect {
+        let [x, y] = [0, 1].map(|axis| self.to[axis] + self.scale[axis] * (rect.centre()[axis] - self.from[axis]));
+        let w = rect.w * self.scale[0].abs();
+        let h = rect.h * self.scale[1].abs();
+        Rect::new(x - w / 2.0, y - h / 2.0, w, h)
+    }
+
+    /// The pixel of an octave at or before a canvas pixel, and the next one's share in 1/256.
+    fn tap(&self, axis: usize, pixel: usize, octave: usize, size: u32) -> (usize, u16) {
+        let source = (pixel as f32 + 0.5 - self.to[axis]) / self.scale[axis] + self.from[axis];
+        let position = ((source / (1 << octave) as f32 - 0.5).clamp(0.0, size as f32 - 1.0) * 256.0) as usize;
+        (position >> 8, (position & 255) as u16)
+    }
+}
+
+/// A rounded rectangle whose edge fades out.
+#[derive(Clone, Copy)]
+pub(crate) struct Feather {
+    /// The width of the fade, as a share of the distance from centre to edge.
+    pub fade: f32,
+    /// From 0 for a rectangle to 1 for an ellipse.
+    pub roundness: f32,
+}
+
+impl Feather {
+    /// Opacity in 1/256 at a point given from −1 to 1 across the area.
+    fn opacity(self, x: f32, y: f32) -> u16 {
+        let square = x.abs().max(y.abs());
+        let distance = square + self.roundness * ((x * x + y * y).sqrt() - square);
+        ((1.0 - distance) / self.fade * 256.0).min(256.0) as u16
+    }
+}
+
+#[inline(always)]
+fn mix(a: u8, b: u8, share: u16) -> u8 {
+    ((u16::from(a) * (256 - share) + u16::from(b) * share + 128) >> 8) as u8
+}
+
+/// Draws over `area` of the canvas. Beyond the source's edge, its last pixel repeats.
+pub(crate) fn draw(
+    canvas: &mut RgbImage,
+    area: Rect,
+    source: &Source,
+    placement: &Placement,
+    feather: Option<Feather>,
+) {
+    let shrink = -(placement.scale[0] * placement.scale[1]).abs().log2() / 2.0;
+    let octave = ((shrink + 0.25) as usize).min(source.octaves.len() - 1);
+    let pixels = &source.octaves[octave];
+    let width = canvas.width() as usize;
+    let drawn = area.intersection(&Rect::new(0.0, 0.0, width as f32, canvas.height() as f32));
+    let [left, top, right, bottom] = drawn.edges().map(|edge| edge.round() as usize);
+    let centre = area.centre();
+    let columns: Vec<_> = (left..right).map(|x| placement.tap(0, x, octave, pixels.width())).collect();
+    let (Some(&(first, _)), Some(&(last, _))) = (columns.iter().min(), columns.iter().max()) else { return };
+    let span = 3 * ((last + 2).min(pixels.width() as usize) - first);
+    let source_row = |y: usize| &pixels.as_raw()[3 * (y * pixels.width() as usize + first)..][..span];
+    // Each byte of a row gets the bytes on either side of it, so that all are mixed in one vector loop.
+    let shares: Vec<_> = columns.iter().flat_map(|&(_, share)| [share; 3]).collect();
+    let mut blended = vec![0; span + 4];
+    let mut before = vec![0; shares.len() + 1];
+    let mut after = vec![0; shares.len() + 1];
+    vectorised!(_ => for (y, row) in canvas.chunks_exact_mut(3 * width).enumerate().take(bottom).skip(top) {
+        let (above, share) = placement.tap(1, y, octave, pixels.height());
+        for ((out, &a), &b) in blended.iter_mut().zip(source_row(above)).zip(source_row(above + usize::from(share > 0))) {
+            *out = mix(a, b, share);
+        }
+        for (index, &(column, _)) in columns.iter().enumerate() {
+            let two = &blended[3 * (column - first)..][..7];
+            before[3 * index..][..4].copy_from_slice(&two[..4]);
+            after[3 * index..][..4].copy_from_slice(&two[3..]);
+        }
+        for ((a, &b), &share) in before.iter_mut().zip(&after).zip(&shares) {
+            *a = mix(*a, b, share);
+        }
+        let row = &mut row[3 * left..3 * right];
+        let Some(feather) = feather else {
+            row.copy_from_slice(&before[..row.len()]);
+            continue;
+        };
+        for (x, (out, new)) in (left..).zip(row.as_chunks_mut::<3>().0.iter_mut().zip(before.as_chunks::<3>().0)) {
+            let opacity = feather.opacity((x as f32 + 0.5 - centre[0]) * 2.0 / area.w, (y as f32 + 0.5 - centre[1]) * 2.0 / area.h);
+            *out = [mix(out[0], new[0], opacity), mix(out[1], new[1], opacity), mix(out[2], new[2], opacity)];
+        }
+    });
+}
+
+/// `area` of a source at another size.
+pub(crate) fn resized(source: &Source, area: Rect, [w, h]: [u32; 2]) -> RgbImage {
+    let mut canvas = RgbImage::new(w, h);
+    let whole = Rect::new(0.0, 0.0, w as f32, h as f32);
+    let placement = Placement { scale: [whole.w / area.w, whole.h / area.h], from: [area.x, area.y], to: [0.0; 2] };
+    draw(&mut canvas, whole, source, &placement, None);
+    canvas
+}
+
+/// A picture turned clockwise about its centre. Beyond its edge, its last pixel repeats.
+pub(crate) fn rotated(picture: &RgbImage, degrees: f32) -> RgbImage {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    let (w, h) = picture.dimensions();
+    let middle = [w, h].map(|side| (side - 1) as f32 / 2.0);
+    RgbImage::from_fn(w, h, |x, y| {
+        let x = x as f32 - middle[0];
+        let y = y as f32 - middle[1];
+        let from = [x * cos + y * sin, y * cos - x * sin];
+        let [x, y] = [0, 1].map(|axis| (middle[axis] + from[axis]).clamp(0.0, 2.0 * middle[axis]));
+        imageops::interpolate_bilinear(picture, x, y).expect("the place is inside")
+    })
+}

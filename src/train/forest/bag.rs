@@ -1,0 +1,101 @@
+//! The samples that have reached a node of a tree, and their weights.
+
+use rand::RngExt;
+
+use super::patches::{Part, Patch, Patches};
+use crate::model::memory::Tally;
+use crate::train::papers::auxiliary::Auxiliary;
+use crate::train::random::Rng;
+use crate::train::settings::Balance;
+
+/// The ε of the weighted forest's equation 4.
+const EPSILON: f32 = 1e-6;
+
+/// What a bag's indices refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct PatchStore<'a> {
+    pub patches: &'a Patches,
+    pub auxiliary: &'a Auxiliary,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub patch: u32,
+    pub part: Option<Part>,
+    pub weight: f32,
+}
+
+#[derive(Default)]
+pub(crate) struct Bag {
+    pub samples: Vec<Sample>,
+    pub unlabelled: Vec<u32>,
+    /// The first patch of each pair. The second follows wherever that goes.
+    pub pairs: Vec<u32>,
+}
+
+impl Bag {
+    /// Every auxiliary patch, and this share of the patches.
+    pub fn draw(PatchStore { patches, auxiliary }: PatchStore, share: f64, rng: &mut Rng) -> Self {
+        let drawn = (0..).zip(&patches.parts).filter(|_| rng.random_bool(share));
+        Self {
+            samples: drawn.map(|(patch, &part)| Sample { patch, part, weight: 1.0 }).collect(),
+            unlabelled: (0..auxiliary.unlabelled.parts.len() as u32).collect(),
+            pairs: (0..auxiliary.pairs.parts.len() as u32).step_by(2).collect(),
+        }
+    }
+
+    /// What goes left, and what goes right.
+    pub fn divide(
+        &self,
+        PatchStore { patches, auxiliary }: PatchStore,
+        goes_right: impl Fn(Patch) -> bool,
+    ) -> [Self; 2] {
+        let mut sides = <[Self; 2]>::default();
+        let side = |patches: &Patches, patch| usize::from(goes_right(patches.get(patch)));
+        for &sample in &self.samples {
+            sides[side(patches, sample.patch)].samples.push(sample);
+        }
+        for &patch in &self.unlabelled {
+            sides[side(&auxiliary.unlabelled, patch)].unlabelled.push(patch);
+        }
+        for &patch in &self.pairs {
+            sides[side(&auxiliary.pairs, patch)].pairs.push(patch);
+        }
+        sides
+    }
+
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        for sample in &self.samples {
+            *if sample.part.is_some() { &mut tally.objects } else { &mut tally.background } += sample.weight;
+            tally.patches += u32::from(sample.part.is_some());
+        }
+        tally
+    }
+
+    /// Equations 4 and 5 of the weighted forest, with the exponent scaled by `strength`.
+    pub fn reweigh(&mut self, strength: f32) {
+        // One more patch of each kind keeps a small pure node from taking all the weight.
+        let share = self.tally().probability();
+        let prior = EPSILON + 1.0 / self.samples.len().max(1) as f32;
+        let factor = ((share + prior) / (1.0 - share + prior)).powf(0.5 * strength);
+        for sample in self.samples.iter_mut().filter(|sample| sample.part.is_some()) {
+            sample.weight *= factor;
+        }
+    }
+}
+
+/// Gives the objects, or each class, as much weight in all as the background has, however many patches each gave.
+pub(crate) fn balance(bags: &mut [Bag], balance: Balance) {
+    let group = |sample: &Sample| {
+        sample.part.map_or(0, |part| 1 + usize::from(part.class) * usize::from(balance == Balance::Classes))
+    };
+    let mut totals = [0.0; 257];
+    for sample in bags.iter().flat_map(|bag| &bag.samples) {
+        totals[group(sample)] += f64::from(sample.weight);
+    }
+    let factors = totals.map(|total| if totals[0] > 0.0 && total > 0.0 { (totals[0] / total) as f32 } else { 1.0 });
+    for sample in bags.iter_mut().flat_map(|bag| &mut bag.samples) {
+        sample.weight *= factors[group(sample)];
+    }
+}

@@ -1,0 +1,133 @@
+//! The forest's own proposals, labelled, for the heads to learn from.
+
+use std::sync::Mutex;
+
+use fearless_simd::Simd;
+
+use crate::Result;
+use crate::detect::cpu::{regress, verify};
+use crate::detect::hypothesis::Hypothesis;
+use crate::features::window::{BLANK, Window};
+use crate::model::head::ONE;
+use crate::model::{ServingModel, Spec};
+use crate::parallel::vectorised;
+use crate::train::augment::features::{SceneFeatures, map_scenes};
+use crate::train::augment::sampler::SceneSampler;
+use crate::train::boosting::examples::{Examples, Target};
+use crate::train::progress::ProgressSpan;
+use crate::train::random::{Seed, subsample};
+
+/// A box that overlaps an object by this much is near it.
+pub(crate) const NEAR: f32 = 0.3;
+
+/// Scenes whose windows wait in memory together: enough to keep every core busy.
+const SCENES_AT_ONCE: usize = 96;
+
+/// However low the effort, fewer scenes may hold no example of a kind.
+const LEAST_SCENES: usize = 16;
+
+/// How many scenes to look at, and the most boxes to take from each, near an object and not.
+#[derive(Clone, Copy)]
+pub(crate) struct Quota {
+    pub scenes: usize,
+    pub near: usize,
+    pub far: usize,
+}
+
+impl Quota {
+    /// For the regressor, for the verifier's first block, and for the rest of the heads.
+    pub const PROPOSALS: Self = Self { scenes: 1200, near: 20, far: 0 };
+    pub const EASY: Self = Self { scenes: 500, near: 12, far: 24 };
+    pub const HARD: Self = Self { scenes: 2500, near: 12, far: 16 };
+
+    pub fn scaled(self, effort: f32) -> Self {
+        Self { scenes: ((self.scenes as f32 * effort).ceil() as usize).max(LEAST_SCENES), ..self }
+    }
+}
+
+impl Examples {
+    /// Replaces the examples with boxes that pass the model's heads as they stand.
+    pub fn collect(
+        &mut self,
+        sampler: &SceneSampler,
+        model: &ServingModel,
+        quota: Quota,
+        seed: Seed,
+        progress: ProgressSpan,
+    ) -> Result<()> {
+        self.windows.clear();
+        self.targets.clear();
+        self.scenes = quota.scenes;
+        let spare = Mutex::new(Vec::<Vec<Window>>::new());
+        let spare = || spare.lock().expect("no holder panics");
+        for first in (0..quota.scenes).step_by(SCENES_AT_ONCE) {
+            let numbers = first..quota.scenes.min(first + SCENES_AT_ONCE);
+            progress.advance(numbers.len() as f32 / quota.scenes as f32)?;
+            let found = map_scenes(sampler, model, seed, numbers, |features| {
+                let mut windows = spare().pop().unwrap_or_default();
+                (vectorised!(simd => from_scene(simd, features, model, quota, &mut windows)), windows)
+            });
+            self.windows.extend(&found.iter().flat_map(|(_, windows)| windows).collect::<Vec<_>>());
+            for (targets, windows) in found {
+                self.targets.extend(targets);
+                spare().push(windows);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn from_scene<S: Simd>(
+    simd: S,
+    mut features: SceneFeatures,
+    model: &ServingModel,
+    quota: Quota,
+    windows: &mut Vec<Window>,
+) -> Vec<Target> {
+    let mut near = Vec::new();
+    let mut far = Vec::new();
+    let mut window = BLANK;
+    let heads = &model.heads;
+    for mut hypothesis in features.proposals(model) {
+        let index = hypothesis.tile as usize;
+        let grid = &features.cpu.layers[index].grid;
+        if !heads.regress.trees.is_empty() {
+            regress::describe(simd, grid, &hypothesis, &mut window);
+            regress::regress(&heads.regress, &features.tiles[index], &window, &mut hypothesis);
+        }
+        if !heads.verify.trees.is_empty() {
+            regress::describe(simd, grid, &hypothesis, &mut window);
+            if !verify::verify(heads, &window, &mut hypothesis) {
+                continue;
+            }
+        }
+        if let Some(target) = target(&features, &model.spec, &hypothesis) {
+            if target.overlap >= NEAR { &mut near } else { &mut far }.push((hypothesis, target));
+        }
+    }
+    windows.clear();
+    let mut targets = Vec::new();
+    for (mut boxes, count) in [(near, quota.near), (far, quota.far)] {
+        let weight = subsample(&mut features.rng, &mut boxes, count);
+        for (hypothesis, target) in boxes {
+            regress::describe(simd, &features.cpu.layers[hypothesis.tile as usize].grid, &hypothesis, &mut window);
+            windows.push(window);
+            targets.push(Target { weight, ..target });
+        }
+    }
+    targets
+}
+
+/// There is none for a box on something that is to be ignored.
+fn target(features: &SceneFeatures, spec: &Spec, hypothesis: &Hypothesis) -> Option<Target> {
+    let rect = features.rect(hypothesis);
+    let mut target = Target { logit: hypothesis.logit as f32 / ONE as f32, ..Target::default() };
+    if let Some((label, overlap)) = features.best_match(hypothesis) {
+        let moves =
+            [0, 1, 2, 3].map(|edge| (label.rect.edges()[edge] - rect.edges()[edge]) / [rect.w, rect.h][edge % 2]);
+        let angle = spec.planes.iter().position(|plane| plane.angle == features.scene.angle).unwrap_or(0);
+        target = Target { overlap, class: label.class * spec.angles() + angle, moves, ..target };
+    }
+    (target.overlap >= 0.5 || !features.scene.is_doubtful(rect)).then_some(target)
+}

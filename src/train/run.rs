@@ -1,0 +1,107 @@
+//! The steps of a training run, in order.
+
+use super::Trained;
+use super::augment::sampler::SceneSampler;
+use super::augment::symmetry;
+use super::data::{screen, sources};
+use super::fit::fit;
+use super::layout::{self, Layout};
+use super::papers::auxiliary::Auxiliary;
+use super::progress::ProgressSpan;
+use super::quantile::quantile;
+use super::random::Seed;
+use super::settings::{Choice, Settings};
+use super::task::Task;
+use super::validate::{self, calibration, warnings::unreliable_classes};
+use crate::dataset::Label;
+use crate::eval::{self, ImageResult};
+use crate::model::memory::Symmetry;
+use crate::model::{Contents, MAX_CLASSES, check};
+use crate::{Dataset, Error, Model, Result};
+
+/// Quarter turns must gain this much AP in validation, which is more than chance gives.
+const WORTH_TURNING: f32 = 0.015;
+
+pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
+    dataset.check()?;
+    settings.check()?;
+    let (settings, mut warnings) = settings.in_effect(dataset);
+    let seed = Seed(settings.seed);
+    let labels = objects_of(dataset)?;
+    let layout = Layout::new(dataset, &labels, &settings)?;
+    let task = Task { dataset, layout: &layout, settings: &settings, auxiliary: &Auxiliary::default() };
+
+    let reading = progress.part("reading images", 0.05);
+    let all = (0..dataset.images.len()).collect();
+    let sources = sources::load(dataset, all, &layout, seed.of("sources"), reading, &mut warnings)?;
+    let mut sampler = SceneSampler::new(sources.iter().collect(), task, Symmetry::default())?;
+    sampler.check_objects()?;
+    let allowed = symmetry::find(&sampler, seed.of("symmetry"));
+    sampler.augmenter.symmetry = Symmetry { turn: allowed.turn && settings.turn == Choice::Always, ..allowed };
+
+    let screening =
+        screen::screen(&sampler, seed.of("unlabelled"), progress.part("checking images with no boxes", 0.05))?;
+    warnings.extend(screening.warnings(dataset));
+    sampler.data.look_alikes = screening.look_alikes;
+    let auxiliary = Auxiliary::gather(&sampler, seed.of("companions"), reading.share(0.0), &mut warnings)?;
+    let mut sampler = sampler.without(&screening.unlabelled)?;
+    sampler.task.auxiliary = &auxiliary;
+
+    let (mut contents, results) = fit_and_validate(&sampler, allowed.turn, seed, progress)?;
+    check::all(&contents)
+        .map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
+    let model = &mut contents.serving;
+    model.calibration = calibration::USUAL;
+    let validation = (!results.is_empty()).then(|| calibration::apply(model, results));
+    if sources::are_crops(&sampler.data.sources) {
+        // Crops are validated at the unit size or above, which cannot show that small objects need enlarging.
+        let small = quantile(labels.iter().map(|label| label.rect.size()), layout::TOO_SMALL).unwrap_or(0.0);
+        model.smallest = model.smallest.min(small.max(layout.blank.smallest));
+    }
+    if settings.validate {
+        warnings.extend(unreliable_classes(dataset, &labels, validation.as_ref()));
+    }
+    Ok(Trained { model: Model::from_contents(contents), validation, warnings, drift: None, false_alarms: None })
+}
+
+/// The labels that are not to be ignored, if a model can be trained on them.
+fn objects_of(dataset: &Dataset) -> Result<Vec<Label>> {
+    let labels = dataset.images.iter().flat_map(|image| &image.labels);
+    let objects = Vec::from_iter(labels.filter(|label| !label.ignore).copied());
+    let classes = dataset.classes.len();
+    if objects.is_empty() {
+        Err(Error::Untrainable("there are no boxes".into()))
+    } else if classes > MAX_CLASSES {
+        Err(Error::Untrainable(format!("a model holds at most {MAX_CLASSES} classes, not {classes}")))
+    } else {
+        Ok(objects)
+    }
+}
+
+/// The fit on all images, and what fits like it find in held-out ones. Validation decides whether it `may_turn`.
+fn fit_and_validate(
+    sampler: &SceneSampler,
+    may_turn: bool,
+    seed: Seed,
+    progress: ProgressSpan,
+) -> Result<(Contents, Vec<ImageResult>)> {
+    let fit = |sampler: &SceneSampler| fit(sampler, sampler.effort(), seed, progress.part("training", 0.6));
+    let validate = |sampler: &SceneSampler, share| {
+        validate::held_out(sampler, seed.of("validation"), progress.part("validating", share))
+    };
+    if !sampler.task.settings.validate {
+        return Ok((fit(sampler)?, Vec::new()));
+    }
+    // A fit alone has many short steps, between which threads would wait. Two side by side fill each other's gaps.
+    if !may_turn || sampler.augmenter.symmetry.turn {
+        let (model, results) = rayon::join(|| fit(sampler), || validate(sampler, 0.3));
+        return Ok((model?, results?));
+    }
+    let mut turning = sampler.clone();
+    turning.augmenter.symmetry.turn = true;
+    let (plain, turned) = rayon::join(|| validate(sampler, 0.15), || validate(&turning, 0.15));
+    let plain = plain?;
+    let turned = turned?;
+    let ap = |results: &[ImageResult]| eval::score(&sampler.task.layout.blank.classes, results, 0.5).overall.ap;
+    Ok(if ap(&turned) > ap(&plain) + WORTH_TURNING { (fit(&turning)?, turned) } else { (fit(sampler)?, plain) })
+}
