@@ -104,11 +104,13 @@ pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
 
 /// The path that leads to `target` from the folder that holds `file`.
 pub(crate) fn path_from(file: &Path, target: &Path) -> io::Result<PathBuf> {
-    let (from, to) = (real_folder(file)?, real_folder(target)?);
-    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-    // Folders on two drives share nothing, and only the whole path will do.
-    let up = from.iter().skip(shared).filter(|_| shared > 0).map(|_| "..".as_ref());
-    Ok(up.chain(to.iter().skip(shared)).chain(target.file_name()).collect())
+    let from = real_folder(file)?;
+    let to = real_folder(target)?;
+    // Between two drives, only the whole path will do.
+    let is_same_drive = from.components().next() == to.components().next();
+    let mut path = pathdiff::diff_paths(&to, &from).filter(|_| is_same_drive).unwrap_or(to);
+    path.extend(target.file_name());
+    Ok(path)
 }
 
 /// Opens `path` to be written bit by bit. A file starts empty; a stream keeps what was already sent to it.

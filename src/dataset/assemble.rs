@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::annotations::{Annotations, Entry, Parsed};
 use super::classes::Catalogue;
-use super::paths::identity;
-use super::select::Selection;
-use super::sheet::{Entry, Parsed, Sheet};
+use super::discovery::paths::identity;
+use super::discovery::select::Selection;
+use super::discovery::{layout, select};
 use super::text::{plain, quote};
-use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, layout, place, select};
+use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, place};
 use crate::{Error, Result};
 
 /// How far apart, in pixels, the edges of one box may be in two formats. Some count from 1, and some round.
@@ -24,8 +25,8 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let fail = |cause| Error::file(path, cause);
     let mut layout = layout::read(path, options, &mut origin)?;
     // Classes and images are numbered before a split is chosen, so that their ids do not depend on the choice.
-    let classes = classes::gather(&mut layout.sheet).map_err(fail)?;
-    let catalogue = Catalogue::new(&classes, &layout.sheet).map_err(fail)?;
+    let classes = classes::gather(&mut layout.annotations).map_err(fail)?;
+    let catalogue = Catalogue::new(&classes, &layout.annotations).map_err(fail)?;
     let groups = select::groups(&mut layout, options.purpose)?;
     let mut ids: Vec<_> = groups.iter().map(|group| group.entries[0].id.clone().unwrap_or_default()).collect();
     renumber(ids.iter_mut());
@@ -36,7 +37,7 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let lacks_images = kept.iter().any(|(group, _)| group.entries[0].file.is_none());
 
     let placed: Vec<_> = kept.par_iter().map(|(group, _)| merge(&group.entries, &catalogue)).collect();
-    let Sheet { warnings, strays, .. } = layout.sheet;
+    let Annotations { warnings, strays, .. } = layout.annotations;
     origin.skipped_boxes = strays.len();
     let mut dataset = Dataset { classes, warnings: Vec::from_iter(warning), split, origin, ..Dataset::default() };
     dataset.warnings.extend(strays);

@@ -5,25 +5,25 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::annotations::{Annotations, Parsed, check_boxes};
 use super::assemble::renumber;
-use super::sheet::{Parsed, Sheet, check_boxes};
 use super::text::{compose, fold, quote};
 use super::{Class, Id, MAX_CLASSES};
 
 /// The declared classes in their order, then the others by name. Each shape is left with its class's exact name.
-pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
-    let used = sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes).map(|shape| &mut shape.class);
-    for name in used.chain(sheet.classes.iter_mut().map(|(_, name)| name)) {
+pub fn gather(annotations: &mut Annotations) -> Parsed<Vec<Class>> {
+    let used = annotations.entries.iter_mut().flat_map(|entry| &mut entry.shapes).map(|shape| &mut shape.class);
+    for name in used.chain(annotations.classes.iter_mut().map(|(_, name)| name)) {
         *name = compose(name).replace('\u{a0}', " ");
     }
 
     let mut known = HashSet::new();
-    let declared = sheet.classes.iter().filter(|(_, name)| !name.trim().is_empty() && known.insert(name.trim()));
+    let declared = annotations.classes.iter().filter(|(_, name)| !name.trim().is_empty() && known.insert(name.trim()));
     let mut classes: Vec<_> =
         declared.map(|(id, name)| Class { id: id.clone().unwrap_or_default(), name: name.trim().into() }).collect();
 
     let mut counts = BTreeMap::<_, usize>::new();
-    for shape in sheet.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok()) {
+    for shape in annotations.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok()) {
         *counts.entry(shape.class.trim()).or_default() += 1;
     }
     let mut typed: Vec<_> = counts.into_iter().filter(|(name, _)| !name.is_empty() && !known.contains(name)).collect();
@@ -38,14 +38,14 @@ pub fn gather(sheet: &mut Sheet) -> Parsed<Vec<Class>> {
         if usual == name {
             classes.push(Class { id: Id::Null, name: name.into() });
         } else {
-            sheet.warnings.push(format!("read the class {} as {}", quote(name), quote(usual)));
+            annotations.warnings.push(format!("read the class {} as {}", quote(name), quote(usual)));
             renamed.insert(name.to_owned(), usual.clone());
         }
     }
     if classes.len() > MAX_CLASSES {
         return Err(format!("{} classes is past the limit of {MAX_CLASSES}", classes.len()));
     }
-    for shape in sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes) {
+    for shape in annotations.entries.iter_mut().flat_map(|entry| &mut entry.shapes) {
         shape.class = renamed.get(shape.class.trim()).map_or(shape.class.trim(), String::as_str).into();
     }
     classes[first_typed..].sort_by(|a, b| a.name.cmp(&b.name));
@@ -64,10 +64,10 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// For the `classes` that [`gather`] made of `sheet`.
-    pub fn new(classes: &[Class], sheet: &Sheet) -> Parsed<Self> {
+    /// For the `classes` that [`gather`] made of `annotations`.
+    pub fn new(classes: &[Class], annotations: &Annotations) -> Parsed<Self> {
         let index: HashMap<_, _> = classes.iter().enumerate().map(|(at, class)| (class.name.clone(), at)).collect();
-        let boxes = || sheet.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok());
+        let boxes = || annotations.entries.iter().flat_map(|entry| &entry.shapes).filter(|shape| shape.edges.is_ok());
         let boxed: BTreeSet<_> = boxes().filter_map(|shape| index.get(&shape.class).copied()).collect();
         // A box with no class becomes an ignored box of each.
         check_boxes(boxes().filter(|shape| shape.class.is_empty()).count().saturating_mul(boxed.len()))?;

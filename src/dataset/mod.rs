@@ -1,30 +1,21 @@
 //! Boxed images, read from the common label formats.
 
-// `layout` has `formats` read the files of a `scope` into a `Sheet`, and `locate` find the images. `select` keeps the
-// wanted splits, `place` puts each image's boxes in its upright pixels, and `assemble` makes a dataset of them.
+// `discovery` finds the label files, has `formats` read them into `Annotations`, finds their images and keeps the
+// wanted splits. `place` puts each image's boxes in its upright pixels, and `assemble` makes a dataset of them.
+// `export` sends detections the other way, through the writers in `formats`.
 
-mod archive;
+mod annotations;
 mod assemble;
-mod class_list;
 mod classes;
-mod config;
-mod crops;
+mod discovery;
 pub mod export;
 mod extras;
 mod formats;
-mod layout;
-mod locate;
 pub(crate) mod outline;
-mod paths;
 mod pixels;
 mod place;
-mod scope;
-mod select;
-mod sheet;
-mod split;
 mod summary;
 pub(crate) mod text;
-mod xml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,7 +24,6 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result};
-pub(crate) use class_list::ClassList;
 pub(crate) use classes::key as class_key;
 pub(crate) use classes::same_class;
 pub use extras::Extras;
@@ -97,7 +87,7 @@ pub fn remove_temporary_folders() {
 impl Origin {
     /// Whether the data had no labels and was read as tight crops, one object an image.
     pub fn is_crops(&self) -> bool {
-        self.formats == [crops::FORMAT]
+        self.formats == [formats::crops::FORMAT]
     }
 
     fn temporary_folder(&self) -> Option<&Path> {
@@ -149,7 +139,7 @@ impl Dataset {
     pub fn open_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         if text::extension(path) == "zip" && !path.is_dir() {
-            return archive::open(path, options);
+            return discovery::archive::open(path, options);
         }
         assemble::dataset(path, options, Origin::default())
     }

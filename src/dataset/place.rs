@@ -4,9 +4,9 @@ use std::path::Path;
 
 use image::metadata::Orientation;
 
+use super::annotations::{Entry, FRACTIONS, Parsed, Shape};
 use super::classes::Catalogue;
 use super::outline::{self, Edges, Flaw};
-use super::sheet::{Entry, FRACTIONS, Parsed, Shape};
 use super::text::quote;
 use super::{Attribute, Id, Label, LabelledImage};
 use crate::images::{self, Header};

@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::sheet::Parsed;
+use super::annotations::Parsed;
 use crate::{Error, Result};
 
 /// The largest label file, in bytes.

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use serde::Serialize;
-
 use super::pairing::Pairing;
 use super::{Batch, ClassMap, Detect, ImageResult, Scores, score};
-use crate::dataset::{Class, Id, Label, LabelledImage};
+use crate::dataset::export::coco;
+use crate::dataset::{Class, Label, LabelledImage};
 use crate::model::fingerprint::Fingerprint;
 use crate::{Backend, Dataset, Detection, Detector, Error, Model, Options, Result};
 
@@ -137,36 +136,27 @@ pub(super) fn learned_note(learned: usize, images: usize) -> String {
     format!("the model has learned from {learned} of these {images} images, so it will do worse on new ones")
 }
 
-/// An entry of a COCO results list.
-#[derive(Serialize)]
-struct CocoResult<'a> {
-    image_id: &'a Id,
-    category_id: &'a Id,
-    bbox: [f32; 4],
-    score: f32,
-}
-
 impl Evaluation<'_> {
     /// The ways that [`coco_results`](Self::coco_results) can begin.
     pub const RESULTS_OPENINGS: [&'static str; 2] = ["[{\"image_id\":", "[]"];
 
     /// Every detection as a COCO results list, in JSON, with the dataset's image and category ids.
     pub fn coco_results(&self) -> String {
-        let entries = self.images.iter().zip(&self.results).flat_map(|(image, result)| {
-            result.detections.iter().map(|&Detection { class, score, rect, .. }| CocoResult {
-                image_id: &image.id,
-                category_id: &self.classes[class].id,
-                bbox: [rect.x, rect.y, rect.w, rect.h],
-                score,
-            })
-        });
-        serde_json::to_string(&entries.collect::<Vec<_>>()).expect("every key is a string") + "\n"
+        let mut detections = Vec::new();
+        for (image, result) in self.images.iter().zip(&self.results) {
+            for found in &result.detections {
+                let category_id = &self.classes[found.class].id;
+                detections.push(coco::Annotation::detection(&image.id, category_id, found.rect, found.score));
+            }
+        }
+        coco::results(&detections)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::dataset::Id;
     use crate::images;
     use crate::model::head::Head;
 

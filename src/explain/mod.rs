@@ -17,7 +17,8 @@ use self::peaks::{Peak, Peaks};
 pub use self::sample_weights::sample_weights;
 pub use self::workload::{Workload, workload};
 use crate::dataset::Dataset;
-use crate::dataset::export::{Coco, Outline, Record};
+use crate::dataset::export::Record;
+use crate::dataset::export::coco::{Coco, Rle};
 pub use crate::detect::boxes::mask::Mask;
 use crate::detect::boxes::refine::Candidate;
 pub use crate::detect::boxes::support::Patch;
@@ -171,9 +172,9 @@ impl Explanation<'_> {
         let detections: Vec<_> = self.findings.iter().map(|finding| finding.detection).collect();
         let (name, description) = describe(image_path, output);
         let mut coco = Coco::new(classes);
-        coco.add(&Record::new("", 0, size, &detections, classes), name);
-        let outlines = self.findings.iter().map(|finding| Outline::new(size, finding.mask().pixels()));
-        coco.segment(&description, outlines);
+        coco.add_record(&Record::new("", 0, size, &detections, classes), name);
+        coco.set_masks(self.findings.iter().map(|finding| Rle::new(size, finding.mask().pixels())));
+        coco.describe(&description);
         coco.to_json()
     }
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use houghforest::eval::{Batch, Detect};
 use houghforest::export::{Format, Record, Writer};
 use houghforest::render::draw_detections;
@@ -35,7 +36,7 @@ pub struct Args {
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// How to write the results
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = format_parser(), default_value = Format::default().name())]
     format: Format,
     /// The file to write, or the folder for yolo and voc [default: standard output]
     #[arg(short, long, value_name = "PATH", required_if_eq_any = [("format", "yolo"), ("format", "voc")])]
@@ -48,6 +49,11 @@ pub struct Args {
     overwrite: bool,
     #[command(flatten)]
     detect: DetectArgs,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    let choices = Format::ALL.iter().map(|format| PossibleValue::new(format.name()).help(format.description()));
+    PossibleValuesParser::new(choices).try_map(|name| name.parse::<Format>())
 }
 
 /// A frame that a worker has finished with.

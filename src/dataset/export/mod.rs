@@ -1,17 +1,14 @@
 //! Detections as files that other programs read.
 
-mod coco;
-mod dataset;
 mod folder;
-mod labels;
-mod lines;
-mod numbering;
-mod outline;
+mod format;
 mod record;
+mod text;
 mod writer;
 
-pub(crate) use coco::Coco;
+pub(crate) use super::formats::coco;
 pub use folder::Folder;
-pub(crate) use outline::Outline;
+pub use format::Format;
+pub(super) use record::hundredths;
 pub use record::{Record, RecordedBox};
-pub use writer::{Format, Writer};
+pub use writer::Writer;

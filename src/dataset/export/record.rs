@@ -64,13 +64,13 @@ impl Record {
     }
 
     /// The left, top, right and bottom edges of `found`, cut to the frame as label files require.
-    pub(super) fn edges_inside(&self, found: &RecordedBox) -> [f32; 4] {
+    pub(in crate::dataset) fn edges_inside(&self, found: &RecordedBox) -> [f32; 4] {
         let [x, y, w, h] = found.rect;
         Rect::new(x, y, w, h).intersection(&Rect::new(0.0, 0.0, self.width as f32, self.height as f32)).edges()
     }
 }
 
-pub(super) fn hundredths(pixels: f32) -> f32 {
+pub(in crate::dataset) fn hundredths(pixels: f32) -> f32 {
     (pixels * 100.0).round() / 100.0
 }
 

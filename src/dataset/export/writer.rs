@@ -3,38 +3,11 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::coco::Coco;
-use super::numbering::{self, Numbering};
-use super::{Folder, Record, labels, lines};
+use super::{Folder, Format, Record, text};
+use crate::dataset::formats::coco::Coco;
+use crate::dataset::formats::yolo::numbering::{self, Numbering};
+use crate::dataset::formats::{csv, voc, yolo};
 use crate::{Error, Result, files, images};
-
-/// A way to write detections.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Format {
-    /// Lines for people to read
-    #[default]
-    Text,
-    /// A JSON record a frame
-    Jsonl,
-    /// One COCO label file
-    Coco,
-    /// A folder with a YOLO label file an image
-    Yolo,
-    /// A folder with a Pascal VOC label file an image
-    Voc,
-    /// A CSV row a box
-    Csv,
-    /// A CSV row for each frame and class, with its count
-    Counts,
-}
-
-impl Format {
-    /// Whether the output is a folder.
-    pub fn is_folder(self) -> bool {
-        matches!(self, Self::Yolo | Self::Voc)
-    }
-}
 
 /// Writes records in one [`Format`]. Each is out before the next comes, except in COCO, which is one document.
 pub struct Writer {
@@ -64,7 +37,7 @@ impl Writer {
             Some(path) if format.is_folder() => folder = Some(Folder::create(path)?),
             Some(path) => {
                 files::check_output(path, &[])?;
-                if !overwrite && files::holds_other_data(path, &["{\"source\":", lines::COUNTS_HEADING])? {
+                if !overwrite && files::holds_other_data(path, &["{\"source\":", csv::COUNTS_HEADING])? {
                     return Err(already_there(path));
                 }
             }
@@ -78,8 +51,8 @@ impl Writer {
             numbering = Some(Numbering::new(root, classes, overwrite)?);
         }
         let heading = match format {
-            Format::Csv => lines::CSV_HEADING.into(),
-            Format::Counts => lines::COUNTS_HEADING.into(),
+            Format::Csv => csv::BOXES_HEADING.into(),
+            Format::Counts => csv::COUNTS_HEADING.into(),
             _ => Vec::new(),
         };
         let coco = Coco::new(classes);
@@ -92,17 +65,17 @@ impl Writer {
     /// Returns what the caller should print, which is nothing if there is an output.
     pub fn write(&mut self, record: &Record, path: &Path, name: &Path) -> Result<Vec<u8>> {
         let bytes = match self.format {
-            Format::Text => lines::text(record).into(),
+            Format::Text => text::write(record).into(),
             Format::Jsonl => format!("{record}\n").into(),
             // A reader would put the boxes of a stack's later pages on its first.
             Format::Csv if record.frame > 0 && images::is_image(path) => {
-                lines::csv(record, &self.reference(&still(record, path)))
+                csv::write_boxes(record, &self.reference(&still(record, path)))
             }
-            Format::Csv => lines::csv(record, &self.reference(path)),
-            Format::Counts => lines::counts(record, &self.classes),
+            Format::Csv => csv::write_boxes(record, &self.reference(path)),
+            Format::Counts => csv::write_counts(record, &self.classes),
             Format::Yolo | Format::Voc => return self.write_label(record, path, name).map(|()| Vec::new()),
             Format::Coco => {
-                self.coco.add(record, self.reference(&still(record, path)));
+                self.coco.add_record(record, self.reference(&still(record, path)));
                 return Ok(Vec::new());
             }
         };
@@ -130,8 +103,8 @@ impl Writer {
             return Err(already_there(&path));
         }
         let bytes = match &mut self.numbering {
-            Some(numbering) => labels::yolo(record, &self.classes, numbering.of(&path.with_file_name(""))?),
-            None => labels::voc(record, &still(record, image).file_name().unwrap_or_default().to_string_lossy()),
+            Some(numbering) => yolo::write(record, &self.classes, numbering.of(&path.with_file_name(""))?),
+            None => voc::write(record, &still(record, image).file_name().unwrap_or_default().to_string_lossy()),
         };
         files::write_atomic(&path, &bytes)
     }
@@ -205,7 +178,8 @@ mod tests {
 
     #[test]
     fn names_stay_text() {
-        let (source, class) = ("@a,b.jpg", "=1+\"<b>\"&\x1b");
+        let source = "@a,b.jpg";
+        let class = "=1+\"<b>\"&\x1b";
         assert!(written(Format::Csv, source, class).contains("\n\"./@a,b.jpg\",\"'=1+\"\"<b>\"\"&\x1b\","));
         assert!(written(Format::Counts, source, "-1").ends_with("\n\"./@a,b.jpg\",0,,'-1,1\n"));
         assert!(written(Format::Voc, source, class).contains(r"<name>=1+&quot;&lt;b&gt;&quot;&amp;\u{1b}</name>"));

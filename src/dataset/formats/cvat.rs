@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use crate::dataset::annotations::{Annotations, Entry, Neighbours, Parsed, Shape};
+use crate::dataset::discovery::split::Split;
+use crate::dataset::formats::xml::Node;
 use crate::dataset::outline::{self, Outline};
-use crate::dataset::sheet::{Entry, Neighbours, Parsed, Shape, Sheet};
-use crate::dataset::split::Split;
 use crate::dataset::text::{flag, number};
-use crate::dataset::xml::Node;
 
-pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
-    let mut sheet = Sheet::default();
+pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
+    let mut annotations = Annotations::default();
     // The labels belong to a task, a job or a project.
     let owners = root.all("meta").flat_map(|meta| &meta.children);
     let labels = owners.flat_map(|owner| owner.all("labels")).flat_map(|labels| labels.all("label"));
-    sheet.classes.extend(labels.map(|label| (None, label.get("name").into())));
+    annotations.classes.extend(labels.map(|label| (None, label.get("name").into())));
 
     // A project's export keeps its images in a folder a subset.
     let subsets: HashSet<_> = root.children.iter().map(|node| node.get("subset")).collect();
@@ -28,7 +28,7 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
         for node in &image.children {
             entry.shapes.extend(shape(node, node.get("label"))?);
         }
-        sheet.entries.push(entry);
+        annotations.entries.push(entry);
     }
 
     if root.all("track").map(|track| track.get("task_id")).collect::<HashSet<_>>().len() > 1 {
@@ -43,8 +43,8 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
             frames.entry(frame).or_insert_with(new).shapes.push(shape);
         }
     }
-    sheet.entries.extend(frames.into_values());
-    Ok(sheet)
+    annotations.entries.extend(frames.into_values());
+    Ok(annotations)
 }
 
 /// The numbers of an attribute such as `points="1,2;3,4"`.

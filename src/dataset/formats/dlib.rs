@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
+use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, UNNAMED};
+use crate::dataset::formats::xml::Node;
 use crate::dataset::outline;
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, UNNAMED};
 use crate::dataset::text::flag;
-use crate::dataset::xml::Node;
 
-pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
+pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
     let entries = root.all("images").flat_map(|list| list.all("image")).map(|image| {
         let shapes = image.all("box").map(shape).collect::<Parsed<_>>()?;
         Ok(Entry { shapes, ..Entry::new(path, image.get("file")) }.sized(image.number("width"), image.number("height")))
     });
-    entries.collect::<Parsed<_>>().map(Sheet::of)
+    entries.collect::<Parsed<_>>().map(Annotations::of)
 }
 
 fn shape(node: &Node) -> Parsed<Shape> {

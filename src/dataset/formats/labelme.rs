@@ -6,7 +6,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, is_ignore_flag};
+use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, is_ignore_flag};
 use crate::dataset::text::{self, flag, json_attributes, json_number, json_numbers, plain};
 use crate::dataset::{classes, outline};
 use crate::{Error, Result};
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// LabelMe's own label for a region to leave out, whatever is in it.
 const IGNORED_LABEL: &str = "__ignore__";
 
-pub fn read(path: &Path, file: &Value) -> Parsed<Sheet> {
+pub fn read(path: &Path, file: &Value) -> Parsed<Annotations> {
     let entry = Entry::sidecar(path, file["imagePath"].as_str().unwrap_or_default());
     let mut entry = entry.sized(json_number(&file["imageWidth"]), json_number(&file["imageHeight"]));
     entry.embedded = file["imageData"].as_str().is_some_and(|data| !data.is_empty());
@@ -48,7 +48,7 @@ pub fn read(path: &Path, file: &Value) -> Parsed<Sheet> {
         let class = if class == IGNORED_LABEL { "" } else { &class };
         entry.shapes.push(Shape { ignore, ..Shape::new(class, edges) }.with(json_attributes(&shape["attributes"])));
     }
-    Ok(Sheet::of(vec![entry]))
+    Ok(Annotations::of(vec![entry]))
 }
 
 /// The bytes of the image that the file at `path` holds.

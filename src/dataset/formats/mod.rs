@@ -1,13 +1,15 @@
-//! A reader a format, and the choice between them.
+//! The label formats, and the choice between their readers. One that is also written has a folder, with `read.rs` and
+//! `write.rs`.
 
 pub mod coco;
-mod csv;
+pub mod crops;
+pub mod csv;
 mod cvat;
 mod dlib;
 mod label_studio;
 pub mod labelme;
-mod marks;
-mod voc;
+pub mod voc;
+mod xml;
 pub mod yolo;
 
 use std::collections::HashMap;
@@ -15,20 +17,20 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::sheet::{Parsed, Sheet};
+use self::xml::Node;
+use super::annotations::{Annotations, Parsed};
 use super::text;
-use super::xml::Node;
 use crate::{Error, Result};
 
 /// A format's name and a file's labels, or nothing for a file of some other kind.
-type Labels = Option<(&'static str, Sheet)>;
+type Labels = Option<(&'static str, Annotations)>;
 
 /// Reads a JSON, XML or CSV file. YOLO's files make sense only together, so [`yolo::read`] takes them all.
 pub fn read(path: &Path) -> Result<Labels> {
     let reader = match text::extension(path).as_str() {
         "json" => json,
         "xml" => xml,
-        "csv" | "tsv" => |path: &Path, text: &str| Ok(csv::read(path, text)?.map(|sheet| ("CSV", sheet))),
+        "csv" | "tsv" => |path: &Path, text: &str| Ok(csv::read(path, text)?.map(|annotations| ("CSV", annotations))),
         _ => return Ok(None),
     };
     reader(path, &text::read(path)?).map_err(|cause| Error::file(path, cause))
@@ -36,15 +38,15 @@ pub fn read(path: &Path) -> Result<Labels> {
 
 fn json(path: &Path, text: &str) -> Parsed<Labels> {
     if text.trim_start().starts_with('[') {
-        return Ok(label_studio::read(path, &parse::<Vec<_>>(text)?)?.map(|sheet| ("Label Studio", sheet)));
+        return Ok(label_studio::read(path, &parse::<Vec<_>>(text)?)?.map(|annotations| ("Label Studio", annotations)));
     }
     let keys: HashMap<String, IgnoredAny> = parse(text)?;
     Ok(if keys.contains_key("shapes") {
         Some(("LabelMe", labelme::read(path, &parse(text)?)?))
     } else if keys.contains_key("images") && (keys.contains_key("annotations") || keys.contains_key("categories")) {
-        coco::read(path, text)?.map(|sheet| ("COCO", sheet))
+        coco::read(path, text)?.map(|annotations| ("COCO", annotations))
     } else if keys.contains_key("data") {
-        label_studio::read(path, &[parse(text)?])?.map(|sheet| ("Label Studio", sheet))
+        label_studio::read(path, &[parse(text)?])?.map(|annotations| ("Label Studio", annotations))
     } else {
         None
     })

@@ -5,11 +5,12 @@ mod region;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use self::region::Region;
+use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Parsed, Shape, UNNAMED};
 use crate::dataset::outline::UNKNOWN;
-use crate::dataset::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED};
 use crate::dataset::text::{flag, plain, quote};
 use crate::images;
 
@@ -23,7 +24,7 @@ struct Annotation {
 }
 
 /// Reads a list of tasks, or nothing from a list of something else.
-pub fn read(path: &Path, tasks: &[Value]) -> Parsed<Option<Sheet>> {
+pub fn read(path: &Path, tasks: &[Value]) -> Parsed<Option<Annotations>> {
     if !tasks.iter().any(|task| (task["data"].is_object() && submitted(task).is_array()) || is_minimal(task)) {
         return Ok(None);
     }
@@ -40,25 +41,28 @@ pub fn read(path: &Path, tasks: &[Value]) -> Parsed<Option<Sheet>> {
         images[at].1.extend(annotations);
     }
 
-    let mut sheet = Sheet::default();
-    for (names, annotations) in images {
-        match settle(annotations).map_err(|cause| format!("{}: {cause}", quote(&names[0])))? {
+    let mut annotations = Annotations::default();
+    for (names, submitted) in images {
+        match settle(submitted).map_err(|cause| format!("{}: {cause}", quote(&names[0])))? {
             Some(shapes) => {
                 let source = path.to_owned();
-                sheet.entries.push(Entry { source, names, shapes, frame: FRACTIONS, ..Entry::default() });
+                annotations.entries.push(Entry { source, names, shapes, frame: FRACTIONS, ..Entry::default() });
             }
-            None => sheet.warnings.push(format!("{}: left out {}: not labelled", path.display(), quote(&names[0]))),
+            None => {
+                annotations.warnings.push(format!("{}: left out {}: not labelled", path.display(), quote(&names[0])))
+            }
         }
     }
     // A project may have no classes. Where it has some, a region without one was forgotten.
-    let mut shapes = sheet.entries.iter().flat_map(|entry| &entry.shapes);
+    let mut shapes = annotations.entries.iter().flat_map(|entry| &entry.shapes);
     if !shapes.any(|shape| shape.edges.is_ok() && !shape.class.is_empty()) {
-        for shape in sheet.entries.iter_mut().flat_map(|entry| &mut entry.shapes).filter(|shape| shape.class.is_empty())
+        for shape in
+            annotations.entries.iter_mut().flat_map(|entry| &mut entry.shapes).filter(|shape| shape.class.is_empty())
         {
             shape.class = UNNAMED.into();
         }
     }
-    Ok(Some(sheet))
+    Ok(Some(annotations))
 }
 
 fn submitted(task: &Value) -> &Value {
@@ -95,15 +99,7 @@ fn names(task: &Value) -> Parsed<Vec<String>> {
 
 fn url_path(url: &str) -> String {
     let path = url.split_once("?d=").map_or_else(|| url.split('?').next().unwrap_or(url), |(_, local)| local);
-    let mut pieces = path.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend("%".bytes().chain(piece.bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_decode_str(path).decode_utf8_lossy().into_owned()
 }
 
 /// A task's finished annotations. Predictions and drafts are not labels.

@@ -4,8 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::list;
+use crate::dataset::annotations::Parsed;
 use crate::dataset::outline::{self, Edges, Flaw, Outline};
-use crate::dataset::sheet::Parsed;
 use crate::dataset::text::{flag, json_number, json_numbers, plain};
 
 /// The fields that hold an outline, or in `sequence` a video's track.

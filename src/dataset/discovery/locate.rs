@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 use super::paths::{
     absolute, folder_of, identity, is_image_folder, is_part_of_layout, kinship, parents, reroot, swap_folder,
 };
-use super::sheet::Entry;
 use super::split::{Split, SplitFinder};
-use super::text::{self, quote};
+use crate::dataset::annotations::Entry;
+use crate::dataset::text::{self, quote};
 use crate::{Error, Result, images};
 
 /// The depth of a search through every level of folders.

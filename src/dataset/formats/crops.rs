@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::paths::{absolute, folder_of, is_label_file, parents};
-use super::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED};
-use super::split::Split;
-use super::text::{self, extension};
+use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Parsed, Shape, UNNAMED};
+use crate::dataset::discovery::paths::{absolute, folder_of, is_label_file, parents};
+use crate::dataset::discovery::split::Split;
+use crate::dataset::text::{self, extension};
 use crate::images;
 
-/// What [`Origin::formats`](super::Origin::formats) calls a folder of crops.
+/// What [`Origin::formats`](crate::dataset::Origin::formats) calls a folder of crops.
 pub const FORMAT: &str = "crops";
 
 /// Names of folders that hold no object.
@@ -39,7 +39,7 @@ struct Picture {
 }
 
 /// Reads the `files` of `root` as crops. An error says what shows that they are photos whose labels are missing.
-pub fn read(root: &Path, files: &[PathBuf]) -> Parsed<Sheet> {
+pub fn read(root: &Path, files: &[PathBuf]) -> Parsed<Annotations> {
     let pictures: Vec<_> = files.iter().filter(|file| images::is_image(file)).collect();
     if pictures.len() < 2 {
         return Err("a folder of crops needs two images or more".into());
@@ -55,7 +55,7 @@ pub fn read(root: &Path, files: &[PathBuf]) -> Parsed<Sheet> {
     let has_classes =
         pictures.iter().filter_map(|picture| picture.class_folder.as_deref()).any(|folder| !is_background(folder));
     let own_class = absolute(&root).ancestors().find(|folder| Split::named(&name(folder)).is_none()).map(class_name);
-    let mut sheet = Sheet::default();
+    let mut annotations = Annotations::default();
     let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     let mut loose = 0;
     for Picture { file, split, class_folder } in &pictures {
@@ -74,7 +74,7 @@ pub fn read(root: &Path, files: &[PathBuf]) -> Parsed<Sheet> {
         }
         let shapes = Vec::from_iter(class.map(|class| Shape::new(class, Ok([0.0, 0.0, 1.0, 1.0]))));
         let file = Some(file.clone());
-        sheet.entries.push(Entry {
+        annotations.entries.push(Entry {
             source: source.clone(),
             file,
             split: *split,
@@ -87,9 +87,9 @@ pub fn read(root: &Path, files: &[PathBuf]) -> Parsed<Sheet> {
         check_sizes(folder, &files, is_declared)?;
     }
     if loose > 0 {
-        sheet.warnings.push(format!("{}: left out {loose} images that lie in no class's folder", root.display()));
+        annotations.warnings.push(format!("{}: left out {loose} images that lie in no class's folder", root.display()));
     }
-    Ok(sheet)
+    Ok(annotations)
 }
 
 /// A folder's name in lower case.

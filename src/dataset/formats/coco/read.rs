@@ -1,4 +1,4 @@
-//! COCO JSON.
+//! Reads a COCO label file.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -6,8 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::rle;
+use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, check_boxes, is_ignore_flag};
+use crate::dataset::formats;
 use crate::dataset::outline::{self, Flaw, Outline};
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, check_boxes, is_ignore_flag};
 use crate::dataset::text::{flag, json_attributes, json_number, json_numbers, plain, quote};
 
 /// How the files of COCO's other tasks begin, where those of its boxes begin with `instances`.
@@ -67,17 +69,17 @@ pub fn is_other_task(file: &Path) -> bool {
 }
 
 /// Reads a file of objects, or nothing from one of captions.
-pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
+pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
     check_boxes(text.matches("\"image_id\"").count())?;
-    let file: File = super::parse(text)?;
-    let mut sheet = Sheet::default();
-    let Some(annotations) = file.annotations else {
-        sheet.warnings.push(format!("{}: left out its images, as it has no `annotations`", path.display()));
-        return Ok(Some(sheet));
+    let file: File = formats::parse(text)?;
+    let mut annotations = Annotations::default();
+    let Some(listed) = file.annotations else {
+        annotations.warnings.push(format!("{}: left out its images, as it has no `annotations`", path.display()));
+        return Ok(Some(annotations));
     };
     let mut objects = Vec::new();
-    let is_annotated = !annotations.is_empty();
-    for annotation in annotations {
+    let is_annotated = !listed.is_empty();
+    for annotation in listed {
         if let Annotation::Object(image, shape) = annotation {
             objects.push((image, shape));
         }
@@ -94,13 +96,13 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
         if names.is_empty() {
             return Err(format!("image {} has no file_name", quote(&id)));
         }
-        match images.get(&id).map(|&index: &usize| &sheet.entries[index]) {
+        match images.get(&id).map(|&index: &usize| &annotations.entries[index]) {
             Some(first) if first.names == names => continue,
             Some(_) => return Err(format!("two images have the id {}", quote(&id))),
-            None => images.insert(id, sheet.entries.len()),
+            None => images.insert(id, annotations.entries.len()),
         };
         let entry = Entry { source: path.to_owned(), names, id: Some(image["id"].clone()), ..Entry::default() };
-        sheet.entries.push(entry.sized(json_number(&image["width"]), json_number(&image["height"])));
+        annotations.entries.push(entry.sized(json_number(&image["width"]), json_number(&image["height"])));
     }
 
     let mut categories = HashMap::new();
@@ -118,7 +120,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
     for category in &file.categories {
         let id = key(category, "id")?;
         if used.contains(&id) || !used_names.contains(&categories[&id]) {
-            sheet.classes.push((Some(category["id"].clone()), categories[&id].clone()));
+            annotations.classes.push((Some(category["id"].clone()), categories[&id].clone()));
         }
     }
 
@@ -128,12 +130,16 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
         };
         shape.class.clone_from(name);
         if let Some(&index) = images.get(&image) {
-            sheet.entries[index].shapes.push(shape);
+            annotations.entries[index].shapes.push(shape);
         } else {
-            sheet.strays.push(format!("{}: skipped a box: no image has the id {}", path.display(), quote(&image)));
+            annotations.strays.push(format!(
+                "{}: skipped a box: no image has the id {}",
+                path.display(),
+                quote(&image)
+            ));
         }
     }
-    Ok(Some(sheet))
+    Ok(Some(annotations))
 }
 
 /// An id as text, so that `7`, `7.0` and `"7"` are the same.
@@ -152,25 +158,10 @@ fn segmentation(value: &Value) -> Parsed<Option<Outline>> {
             let coordinates = json_numbers(value)?;
             return Ok((!coordinates.is_empty()).then(|| outline::points(&coordinates)));
         }
-        Value::String(packed) => unpack(packed),
+        Value::String(packed) => rle::decompress(packed),
         counts => json_numbers(counts)?,
     };
     // Runs go down the columns.
     let transposed = outline::runs(&runs, json_number(&value["size"][0])?);
     Ok(Some(transposed.map(|[top, left, bottom, right]| [left, top, right, bottom])))
-}
-
-/// Compressed runs: signed groups of five bits, each run from the fourth on relative to the one two before it.
-fn unpack(packed: &str) -> Vec<f64> {
-    let (mut runs, mut run, mut scale) = (Vec::new(), 0.0, 1.0);
-    for group in packed.bytes().map(|byte| byte.wrapping_sub(48)) {
-        run += f64::from(group & 31) * scale;
-        scale *= 32.0;
-        if group & 32 == 0 {
-            let base = if runs.len() > 2 { runs[runs.len() - 2] } else { 0.0 };
-            runs.push(base + run - if group & 16 == 0 { 0.0 } else { scale });
-            (run, scale) = (0.0, 1.0);
-        }
-    }
-    runs
 }

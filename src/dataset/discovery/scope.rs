@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::config::{self, Config};
-use super::formats::coco;
 use super::locate::{ANY_DEPTH, Locator};
 use super::paths::{absolute, folder_of, is_part_of_layout, parents};
-use super::text::extension;
+use crate::dataset::formats::coco;
+use crate::dataset::text::extension;
 use crate::{Error, Result, images};
 
 /// The files to read.

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::MAX_CLASSES;
 use super::locate::Locator;
 use super::paths::{absolute, folder_of, reroot};
-use super::sheet::{Entry, Parsed};
 use super::split::Split;
-use super::text::{self, extension, lines};
+use crate::dataset::MAX_CLASSES;
+use crate::dataset::annotations::{Entry, Parsed};
+use crate::dataset::formats::yolo;
+use crate::dataset::text::{self, extension, lines};
 use crate::{Error, Result, images};
 
 /// What one such file says.
@@ -212,7 +213,7 @@ pub fn is_list(file: &Path) -> Result<bool> {
     let bare = ["train", "trainval", "val", "valid", "test"].contains(&text::stem(file).to_lowercase().as_str());
     // VOC's other tasks have splits of their own.
     let other_task = ["Action", "Layout", "Segmentation"].iter().any(|task| folder_of(file).ends_with(task));
-    Ok(images::is_image(first) || (bare && !other_task && !super::formats::yolo::has_rows(&text)))
+    Ok(images::is_image(first) || (bare && !other_task && !yolo::has_rows(&text)))
 }
 
 fn key(line: &str, mark: char) -> Option<(&str, &str)> {

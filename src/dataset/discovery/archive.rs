@@ -6,7 +6,7 @@ use std::path::Path;
 
 use zip::ZipArchive;
 
-use super::{Dataset, Origin, ReadOptions, assemble};
+use crate::dataset::{Dataset, Origin, ReadOptions, assemble};
 use crate::{Error, Result};
 
 const MAX_FILES: usize = 1_000_000;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::config::{self, Config};
-use super::formats::yolo;
-use super::locate::{ANY_DEPTH, Locator};
-use super::paths::{is_part_of_layout, parents};
-use super::{MAX_CLASSES, text};
+use super::read::{greatest_class, has_rows, nearest};
+use crate::dataset::discovery::config::{self, Config};
+use crate::dataset::discovery::locate::{ANY_DEPTH, Locator};
+use crate::dataset::discovery::paths::{is_part_of_layout, parents};
+use crate::dataset::{MAX_CLASSES, text};
 use crate::{Error, Result, images};
 
 /// Class names by their numbers, and the file that holds them.
@@ -36,16 +36,16 @@ impl ClassList {
             }
         }
         config::number_classes(&mut configs);
-        let nearest = yolo::nearest(&folder.join("any.txt"), &configs)?;
-        Ok(nearest.map(|config| Self { file: config.file.clone(), names: config.names.clone() }))
+        let config = nearest(&folder.join("any.txt"), &configs)?;
+        Ok(config.map(|config| Self { file: config.file.clone(), names: config.names.clone() }))
     }
 
     /// How many class numbers the labels in and below `folder` take up.
     pub fn numbers_in_use(folder: &Path) -> Result<usize> {
         let mut count = 0;
         for file in images::walk(folder, ANY_DEPTH).flatten().filter(|file| text::extension(file) == "txt") {
-            let rows = text::read(&file).ok().filter(|text| yolo::has_rows(text));
-            match rows.as_deref().and_then(yolo::greatest_class) {
+            let rows = text::read(&file).ok().filter(|text| has_rows(text));
+            match rows.as_deref().and_then(greatest_class) {
                 Some(class) if class >= MAX_CLASSES => {
                     return Err(Error::file(file, format!("class {class} is past the limit of {MAX_CLASSES} classes")));
                 }

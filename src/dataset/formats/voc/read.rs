@@ -1,13 +1,13 @@
-//! Pascal VOC XML, a file an image. The XML of MIT's LabelMe has the same form, with polygons.
+//! Reads a VOC file. The XML of MIT's LabelMe has the same form, with polygons.
 
 use std::path::Path;
 
+use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, is_ignore_flag};
+use crate::dataset::formats::xml::Node;
 use crate::dataset::outline::{self, Flaw, Outline};
-use crate::dataset::sheet::{Entry, Parsed, Shape, Sheet, is_ignore_flag};
 use crate::dataset::text::flag;
-use crate::dataset::xml::Node;
 
-pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
+pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
     let mut entry = Entry::sidecar(path, root.get("filename"));
     entry.names.push(root.get("path").into());
     if let Some(size) = root.all("size").next() {
@@ -25,7 +25,7 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Sheet> {
             entry.shapes.push(shape);
         }
     }
-    Ok(Sheet::of(vec![entry]))
+    Ok(Annotations::of(vec![entry]))
 }
 
 /// An object's pose, and the attributes that CVAT lists.

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::split::Split;
-use super::text;
+use crate::dataset::text;
 
 /// Where `name` leads from `base`. A path from another computer is tried by ever shorter ends.
 pub fn reroot(base: &Path, name: &Path) -> Option<PathBuf> {

@@ -1,4 +1,4 @@
-//! YOLO's text files, one an image, in the layouts of Ultralytics and Darknet.
+//! Reads YOLO's label files, in the layouts of Ultralytics and Darknet.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -6,16 +6,21 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::dataset::config::Config;
-use crate::dataset::locate::Locator;
-use crate::dataset::paths::{absolute, folder_of, identity, kinship, swap_folder};
-use crate::dataset::sheet::{Entry, FRACTIONS, Neighbours, Parsed, Shape, Sheet, check_boxes};
+use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Neighbours, Parsed, Shape, check_boxes};
+use crate::dataset::discovery::config::Config;
+use crate::dataset::discovery::locate::Locator;
+use crate::dataset::discovery::paths::{absolute, folder_of, identity, kinship, swap_folder};
 use crate::dataset::text::{self, lines, number, quote};
 use crate::dataset::{MAX_CLASSES, outline};
 use crate::{Error, Result};
 
 /// Reads the labels among `texts`, and those of the `listed` images wherever they lie.
-pub fn read(texts: &[PathBuf], listed: &[PathBuf], configs: &[Config], locator: &Locator) -> Result<Option<Sheet>> {
+pub fn read(
+    texts: &[PathBuf],
+    listed: &[PathBuf],
+    configs: &[Config],
+    locator: &Locator,
+) -> Result<Option<Annotations>> {
     let mut files: Vec<_> = listed.iter().filter_map(|image| Some((label_file(image)?, Some(image.clone())))).collect();
     let mut seen = HashSet::new();
     files.extend(texts.iter().map(|file| (file.clone(), None)));
@@ -48,7 +53,7 @@ pub fn read(texts: &[PathBuf], listed: &[PathBuf], configs: &[Config], locator: 
 
     let names = nearest(&first.source, configs)?.map_or_else(|| numbers(&entries), |config| config.names.clone());
     let classes = names.into_iter().map(|(index, name)| (Some(index.saturating_add(1).into()), name)).collect();
-    Ok(Some(Sheet { classes, ..Sheet::of(entries) }))
+    Ok(Some(Annotations { classes, ..Annotations::of(entries) }))
 }
 
 /// Where YOLO looks for an image's labels, if they are there.

@@ -1,15 +1,15 @@
-//! Tables with a row a box: Open Images, `filename,class,xmin,ymin,xmax,ymax` and their kin.
+//! Reads tables with a row a box: Open Images, `filename,class,xmin,ymin,xmax,ymax` and their kin.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::marks::{self, Marks};
+use super::separators::{self, Separators};
+use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Parsed, Shape, UNNAMED, check_boxes};
+use crate::dataset::discovery::paths::folder_of;
+use crate::dataset::discovery::split::Split;
 use crate::dataset::outline;
-use crate::dataset::paths::folder_of;
-use crate::dataset::sheet::{Entry, FRACTIONS, Parsed, Shape, Sheet, UNNAMED, check_boxes};
-use crate::dataset::split::Split;
 use crate::dataset::text::{self, flag, number, quote};
 use crate::images;
 
@@ -30,7 +30,7 @@ struct Columns {
 }
 
 /// Reads a table of boxes, or nothing from a table of something else.
-pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
+pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
     let found = b",;\t|".iter().copied().find_map(|delimiter| {
         let mut preamble = rows(text, delimiter).take(PREAMBLE).enumerate();
         preamble.find_map(|(at, row)| Some((delimiter, at, Columns::find(row.ok()?)?)))
@@ -41,11 +41,11 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
     let body =
         || rows(text, delimiter).skip(header_at + 1).filter(|row| !row.as_ref().is_ok_and(|row| columns.is_note(row)));
 
-    let mut marks = Marks::new(delimiter);
+    let mut separators = Separators::new(delimiter);
     let mut subsets = HashSet::new();
     for row in body().flatten() {
         for column in columns.corners {
-            marks.note(row.get(column).unwrap_or_default());
+            separators.note(row.get(column).unwrap_or_default());
         }
         subsets.extend(columns.split.and_then(|column| row.get(column)).map(String::from));
     }
@@ -55,11 +55,11 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
     for row in body() {
         let row = row.map_err(|cause| cause.to_string())?;
         let line = row.position().map_or(0, csv::Position::line);
-        let shape = columns.shape(&row, &marks).map_err(|cause| format!("line {line}: {cause}"))?;
+        let shape = columns.shape(&row, &separators).map_err(|cause| format!("line {line}: {cause}"))?;
         let field = |column: Option<usize>| column.and_then(|column| row.get(column)).unwrap_or_default();
         let name = field(Some(columns.file));
         let at = *index.entry(name.to_owned()).or_insert_with(|| {
-            let [width, height] = columns.frame.map(|column| marks::whole_number(field(column)));
+            let [width, height] = columns.frame.map(|column| separators::whole_number(field(column)));
             let split = Split::among(field(columns.split), &subsets);
             entries.push(Entry { split, ..Entry::new(path, name) }.sized(width, height));
             entries.len() - 1
@@ -77,7 +77,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Sheet>> {
             shape.class = names.get(&shape.class).unwrap_or(&shape.class).clone();
         }
     }
-    Ok(Some(Sheet::of(entries)))
+    Ok(Some(Annotations::of(entries)))
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
@@ -142,7 +142,7 @@ impl Columns {
     }
 
     /// A row's box. A row with no class and no corners names a background image.
-    fn shape(&self, row: &StringRecord, marks: &Marks) -> Parsed<Option<Shape>> {
+    fn shape(&self, row: &StringRecord, separators: &Separators) -> Parsed<Option<Shape>> {
         let field = |column: usize| row.get(column).unwrap_or_default();
         if row.iter().skip(self.header.len()).any(|extra| !extra.is_empty()) {
             return Err(format!(
@@ -157,7 +157,7 @@ impl Columns {
         }
         let mut corners = [0.0; 4];
         for (corner, column) in corners.iter_mut().zip(self.corners) {
-            *corner = marks
+            *corner = separators
                 .number(field(column))
                 .map_err(|cause| format!("{cause}, under {}", quote(&self.header[column])))?;
         }

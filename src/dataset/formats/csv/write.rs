@@ -1,41 +1,19 @@
-//! The formats with a few lines a frame: text, CSV and counts.
+//! Writes the detections of one frame as rows of boxes or of counts.
 
 use std::path::Path;
 
-use super::Record;
-use super::record::hundredths;
-use crate::printable::printable;
+use crate::dataset::export::{Record, RecordedBox, hundredths};
 
-pub(super) const COUNTS_HEADING: &str = "source,frame,time,class,count\n";
+pub const COUNTS_HEADING: &str = "source,frame,time,class,count\n";
 
-pub(super) const CSV_HEADING: &str = "filename,class,xmin,ymin,xmax,ymax,score,frame,time\n";
+pub const BOXES_HEADING: &str = "filename,class,xmin,ymin,xmax,ymax,score,frame,time\n";
 
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// A line that sums up the frame, then a line for each box.
-pub(super) fn text(record: &Record) -> String {
-    let place = match (record.time, record.frame) {
-        (Some(time), frame) => format!(" frame {frame} ({time:.3} s)"),
-        (None, 0) => String::new(),
-        (None, frame) => format!(" frame {frame}"),
-    };
-    let count = match record.detections.len() {
-        0 => "nothing found".into(),
-        count => format!("{count} found"),
-    };
-    let mut text = format!("{}{place}: {count}\n", printable(&record.source));
-    for found in &record.detections {
-        let [x, y, w, h] = found.rect.map(|pixels| pixels.round() as i32);
-        let angle = found.angle.map(|angle| format!("  angle {angle}")).unwrap_or_default();
-        text += &format!("  {} {:.2}  x {x}  y {y}  w {w}  h {h}{angle}\n", printable(&found.class), found.score);
-    }
-    text
-}
-
 /// A row for each box, or one row with no class or corners for a frame with none.
-pub(super) fn csv(record: &Record, file_name: &str) -> Vec<u8> {
-    let cells = |found: &super::RecordedBox| {
+pub fn write_boxes(record: &Record, file_name: &str) -> Vec<u8> {
+    let cells = |found: &RecordedBox| {
         let [left, top, right, bottom] = record.edges_inside(found).map(|edge| hundredths(edge).to_string());
         [name_cell(&found.class), left, top, right, bottom, found.score.to_string()]
     };
@@ -44,7 +22,7 @@ pub(super) fn csv(record: &Record, file_name: &str) -> Vec<u8> {
 }
 
 /// A row for each of `classes` with the number found, even if that is none.
-pub(super) fn counts(record: &Record, classes: &[String]) -> Vec<u8> {
+pub fn write_counts(record: &Record, classes: &[String]) -> Vec<u8> {
     rows(classes.iter().map(|class| {
         let count = record.detections.iter().filter(|found| found.class == *class).count();
         let [frame, time] = place_cells(record);
@@ -68,6 +46,8 @@ fn path_cell(path: &str) -> String {
 
 fn rows(rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) -> Vec<u8> {
     let mut table = csv::Writer::from_writer(Vec::new());
-    rows.into_iter().try_for_each(|row| table.write_record(row)).expect("rows of one length fit in memory");
+    for row in rows {
+        table.write_record(row).expect("rows of one length fit in memory");
+    }
     table.into_inner().expect("writing to memory succeeds")
 }

@@ -4,8 +4,8 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::sheet::Parsed;
-use super::text;
+use crate::dataset::annotations::Parsed;
+use crate::dataset::text;
 
 const MAX_DEPTH: usize = 128;
 const MAX_TAGS: usize = 20_000_000;

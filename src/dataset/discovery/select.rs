@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::Purpose;
 use super::layout::Layout;
 use super::paths::{absolute, folder_of, identity};
-use super::sheet::{Entry, Neighbours, Parsed};
 use super::split::{Split, SplitFinder};
+use crate::dataset::Purpose;
+use crate::dataset::annotations::{Entry, Neighbours, Parsed};
 use crate::{Result, images};
 
 /// The splits that `eval` may score, the preferred first.
@@ -45,7 +45,7 @@ pub fn groups(layout: &mut Layout, purpose: Purpose) -> Result<Vec<Group>> {
     let mut groups = Vec::<Group>::new();
     let mut index = HashMap::<PathBuf, usize>::new();
     let mut folders = BTreeMap::new();
-    for entry in std::mem::take(&mut layout.sheet.entries) {
+    for entry in std::mem::take(&mut layout.annotations.entries) {
         let known = entry.file.as_deref().map(|file| *index.entry(identity(file)).or_insert(groups.len()));
         // One image's label file, asked for by name, says nothing of the other images.
         let is_alone = |file: &Path| layout.folder.is_none() && file.file_stem() == entry.source.file_stem();
@@ -70,7 +70,7 @@ pub fn groups(layout: &mut Layout, purpose: Purpose) -> Result<Vec<Group>> {
             background.extend(others);
         } else if !others.is_empty() {
             let warning = format!("{}: left out {} images that have no label file", folder.display(), others.len());
-            layout.sheet.warnings.push(warning);
+            layout.annotations.warnings.push(warning);
         }
     }
     for file in background {
@@ -97,7 +97,7 @@ pub fn groups(layout: &mut Layout, purpose: Purpose) -> Result<Vec<Group>> {
             group.splits.extend(finder.below(root, &absolute(folder_of(file))));
         }
     }
-    drop_unlabelled_splits(&mut groups, &mut layout.sheet.warnings);
+    drop_unlabelled_splits(&mut groups, &mut layout.annotations.warnings);
     Ok(groups)
 }
 

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::dataset::{ClassList, class_key, text};
+use super::class_list::ClassList;
+use crate::dataset::{class_key, text};
 use crate::printable::printable;
 use crate::{Error, Result, files};
 
 /// The list that LabelImg and Label Studio read, with a name a line.
-pub(super) const LIST: &str = "classes.txt";
+pub const LIST: &str = "classes.txt";
 
 /// The number of each class in an output folder and the folders below it.
-pub(super) struct Numbering {
+pub struct Numbering {
     classes: Vec<String>,
     overwrite: bool,
     by_folder: HashMap<PathBuf, Vec<usize>>,

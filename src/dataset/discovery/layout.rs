@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::formats::{self, yolo};
+use super::config;
 use super::locate::Locator;
 use super::paths::{folder_of, identity};
 use super::scope::Scope;
-use super::sheet::{Entry, Neighbours, Sheet, check_boxes};
 use super::split::{Split, SplitFinder};
-use super::text::{self, extension};
-use super::{Origin, ReadOptions, config, crops};
+use crate::dataset::annotations::{Annotations, Entry, Neighbours, check_boxes};
+use crate::dataset::formats::{self, crops, yolo};
+use crate::dataset::text::{self, extension};
+use crate::dataset::{Origin, ReadOptions};
 use crate::{Error, Result};
 
 const KNOWN: &str = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, \
@@ -21,7 +22,7 @@ const KNOWN: &str = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, 
 
 /// Everything that was read, with each entry's image found.
 pub struct Layout {
-    pub sheet: Sheet,
+    pub annotations: Annotations,
     /// The splits that lists give to images.
     pub splits: Vec<(Split, PathBuf)>,
     /// The images that the data's own lists name.
@@ -47,58 +48,58 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     config::number_classes(&mut configs);
 
     let read: Vec<_> = scope.files.par_iter().map(|file| formats::read(file)).collect();
-    let mut sheets: Vec<_> = read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    let mut by_file: Vec<_> = read.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
     // Lists that were asked for, and that lead to their labels, leave no need to look at other text files.
     let restricted = scope.chosen.is_some() && only_listed;
     let complete = restricted && listed.iter().any(|image| yolo::label_file(image).is_some());
     let is_text = |file: &&PathBuf| extension(file) == "txt" && configs.iter().all(|config| config.file != **file);
     let texts: Vec<_> = scope.files.iter().filter(|file| !complete && is_text(file)).cloned().collect();
-    sheets.extend(yolo::read(&texts, &listed, &configs, &locator)?.map(|sheet| ("YOLO", sheet)));
-    if sheets.is_empty() {
+    by_file.extend(yolo::read(&texts, &listed, &configs, &locator)?.map(|annotations| ("YOLO", annotations)));
+    if by_file.is_empty() {
         let missing = format!("found no labels in a known format ({KNOWN})");
         if !path.is_dir() || options.images.is_some() {
             return Err(Error::file(path, missing));
         }
-        let sheet =
+        let annotations =
             crops::read(path, &scope.files).map_err(|cause| Error::file(path, format!("{missing}: {cause}")))?;
         origin.formats.push(crops::FORMAT);
-        return Ok(Layout { sheet, splits: Vec::new(), listed: Vec::new(), only_listed: false, folder: None });
+        return Ok(Layout { annotations, splits: Vec::new(), listed: Vec::new(), only_listed: false, folder: None });
     }
 
-    let mut sheet = join(sheets, &scope.root, origin);
-    sheet.warnings.extend(warnings);
-    let boxes = sheet.entries.iter().map(|entry| entry.shapes.len()).sum();
+    let mut annotations = join(by_file, &scope.root, origin);
+    annotations.warnings.extend(warnings);
+    let boxes = annotations.entries.iter().map(|entry| entry.shapes.len()).sum();
     check_boxes(boxes).map_err(|cause| Error::file(path, cause))?;
-    let files = sheet.entries.iter().map(|entry| &entry.source).chain(configs.iter().map(|config| &config.file));
+    let files = annotations.entries.iter().map(|entry| &entry.source).chain(configs.iter().map(|config| &config.file));
     origin.files = BTreeSet::from_iter(files).into_iter().cloned().collect();
 
-    find_images(&mut sheet.entries, &locator, origin)?;
+    find_images(&mut annotations.entries, &locator, origin)?;
     if restricted {
         let listed: HashSet<_> = listed.iter().map(|file| identity(file)).collect();
-        sheet.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
+        annotations.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
     }
     let splits = configs.into_iter().flat_map(|config| config.listed).filter_map(|(split, file)| Some((split?, file)));
-    Ok(Layout { sheet, splits: splits.collect(), listed, only_listed, folder })
+    Ok(Layout { annotations, splits: splits.collect(), listed, only_listed, folder })
 }
 
-/// One sheet of them all, with the splits that the paths of the label files name.
-fn join(mut sheets: Vec<(&'static str, Sheet)>, root: &Path, origin: &mut Origin) -> Sheet {
+/// The annotations of all the label files, with the splits that the paths of the label files name.
+fn join(mut by_file: Vec<(&'static str, Annotations)>, root: &Path, origin: &mut Origin) -> Annotations {
     let finder = SplitFinder::default();
-    for entry in sheets.iter_mut().flat_map(|(_, sheet)| &mut sheet.entries) {
+    for entry in by_file.iter_mut().flat_map(|(_, annotations)| &mut annotations.entries) {
         // The name of a file that labels one image is that image's, and says nothing of splits.
         let named = if entry.neighbours == Neighbours::Unrelated { &entry.source } else { folder_of(&entry.source) };
         entry.split = entry.split.or_else(|| finder.below(root, named));
     }
     // Where ids clash the first keeps its own, and the test split's are those that results are scored by.
-    sheets.sort_by_key(|(_, sheet)| {
-        sheet.entries.first().map(|entry| (entry.id.is_none(), Reverse(entry.id.as_ref().and(entry.split))))
+    by_file.sort_by_key(|(_, annotations)| {
+        annotations.entries.first().map(|entry| (entry.id.is_none(), Reverse(entry.id.as_ref().and(entry.split))))
     });
-    let mut whole = Sheet::default();
-    for (format, sheet) in sheets {
+    let mut whole = Annotations::default();
+    for (format, annotations) in by_file {
         if !origin.formats.contains(&format) {
             origin.formats.push(format);
         }
-        whole.append(sheet);
+        whole.append(annotations);
     }
     whole
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::discovery::split::Split;
 use super::outline::Outline;
-use super::split::Split;
 use super::{Id, MAX_BOXES, text};
 
 /// A result whose error is a cause, to which the caller adds the file.
@@ -23,7 +23,7 @@ pub const ROTATION: &str = "rotation";
 
 /// The contents of one or more label files.
 #[derive(Default)]
-pub struct Sheet {
+pub struct Annotations {
     /// The classes that are declared, in order, with their ids if they have any.
     pub classes: Vec<(Option<Id>, String)>,
     pub entries: Vec<Entry>,
@@ -74,7 +74,7 @@ pub struct Shape {
     pub attributes: Vec<(String, String)>,
 }
 
-impl Sheet {
+impl Annotations {
     pub fn of(entries: Vec<Entry>) -> Self {
         Self { entries, ..Self::default() }
     }

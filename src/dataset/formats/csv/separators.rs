@@ -1,17 +1,17 @@
 //! Whether `1,234` in a table has a decimal mark or a thousands mark, as the table's other values show.
 
-use crate::dataset::sheet::Parsed;
+use crate::dataset::annotations::Parsed;
 use crate::dataset::text::{number, ungrouped};
 
 /// What the coordinates of one table show of its marks.
-pub struct Marks {
+pub struct Separators {
     /// Whether a point may mark thousands. It does only where semicolons separate the fields.
     points_may_group: bool,
     /// The marks that some value uses for decimals.
     decimal: Vec<char>,
 }
 
-impl Marks {
+impl Separators {
     pub fn new(delimiter: u8) -> Self {
         Self { points_may_group: delimiter == b';', decimal: Vec::new() }
     }

@@ -1,0 +1,24 @@
+//! Detections as lines for people to read.
+
+use super::Record;
+use crate::printable::printable;
+
+/// A line that sums up the frame, then a line for each box.
+pub(super) fn write(record: &Record) -> String {
+    let place = match (record.time, record.frame) {
+        (Some(time), frame) => format!(" frame {frame} ({time:.3} s)"),
+        (None, 0) => String::new(),
+        (None, frame) => format!(" frame {frame}"),
+    };
+    let count = match record.detections.len() {
+        0 => "nothing found".into(),
+        count => format!("{count} found"),
+    };
+    let mut text = format!("{}{place}: {count}\n", printable(&record.source));
+    for found in &record.detections {
+        let [x, y, w, h] = found.rect.map(|pixels| pixels.round() as i32);
+        let angle = found.angle.map(|angle| format!("  angle {angle}")).unwrap_or_default();
+        text += &format!("  {} {:.2}  x {x}  y {y}  w {w}  h {h}{angle}\n", printable(&found.class), found.score);
+    }
+    text
+}

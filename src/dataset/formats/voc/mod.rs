@@ -1,0 +1,7 @@
+//! Pascal VOC XML, a file an image.
+
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::write;
