@@ -128,3 +128,16 @@ fn an_image_too_small_to_search_still_gets_a_page() {
         assert!(explained(&image, &Options::default(), None).page("tiny").unwrap().contains("leaves 0."));
     }
 }
+
+#[test]
+fn pages_show_images_that_are_in_memory() {
+    let photo = photo();
+    let options = Options::default();
+    let mut data = Dataset::default();
+    let missed = Rect::new(150.0, 170.0, 48.0, 68.0);
+    data.add_image("<portrait>", photo.clone(), &[("face", FACE), ("face", missed)]).unwrap();
+    let page = explained(&photo, &options, Some(&data)).page("").unwrap();
+    assert!(page.contains("% shared<br>&lt;portrait&gt; at 88, 20"));
+    let evaluation = houghforest::eval::evaluate(&Model::open("face").unwrap(), &options, &data).unwrap();
+    assert!(evaluation.report("").unwrap().contains("&lt;portrait&gt; at 150, 170"));
+}

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use houghforest::dataset::{ClassSummary, LabelledImage, Purpose, ReadOptions};
 use houghforest::export::Folder;
 use houghforest::render::{self, Encoding, printable};
-use houghforest::{Dataset, Error, Result, files, images};
+use houghforest::{Dataset, Error, Result, files};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -14,6 +14,8 @@ use super::{note, print, print_json, warn};
 
 /// How many warnings are printed before the rest are only counted.
 const WARNINGS_SHOWN: usize = 5;
+/// A class name longer than this does not push the other rows' numbers off the screen.
+const WIDEST_NAME: usize = 60;
 
 /// The exit code that a shell gives a command stopped by Ctrl-C.
 const INTERRUPTED: i32 = 130;
@@ -137,7 +139,8 @@ fn text(report: &Report) -> String {
     let Report { images, background_images, skipped_images, boxes, skipped_boxes, .. } = report;
     lines.push(format!("images  {images} read, {background_images} of them with no boxes; {skipped_images} skipped"));
     lines.push(format!("boxes   {boxes} read; {skipped_boxes} skipped\n"));
-    let width = report.classes.iter().map(|class| printable(&class.name).chars().count()).fold(5, usize::max).min(60);
+    let widths = report.classes.iter().map(|class| printable(&class.name).chars().count());
+    let width = widths.fold("class".len(), usize::max).min(WIDEST_NAME);
     lines.push(format!("{:width$}  images   boxes  ignored  longer side: least, median, greatest", "class"));
     for ClassSummary { name, images, boxes, ignored, sizes, .. } in &report.classes {
         let sizes =
@@ -166,7 +169,7 @@ fn save(dataset: &Dataset, folder: &Path) -> Result<()> {
 }
 
 fn draw(dataset: &Dataset, image: &LabelledImage) -> Result<Vec<u8>> {
-    let mut picture = images::load(&image.path)?;
+    let mut picture = dataset.load(image)?;
     for label in &image.labels {
         let caption = format!("{}{}", dataset.classes[label.class].name, if label.ignore { " (ignored)" } else { "" });
         render::draw_box(&mut picture, label.rect, label.class, &caption);

@@ -11,6 +11,8 @@ pub type Parsed<T> = Result<T, String>;
 
 /// The frame of coordinates that are fractions of the upright image.
 pub const FRACTIONS: Option<[f64; 2]> = Some([1.0; 2]);
+/// A coordinate from here up is in pixels. A fraction may pass 1, where its box crosses the image's edge.
+pub const FRACTION_LIMIT: f64 = 2.0;
 
 /// The class of boxes in a format that need not name one.
 pub const UNNAMED: &str = "object";

@@ -10,6 +10,9 @@ use super::assemble::renumber;
 use super::text::{compose, fold, quote};
 use super::{Class, Id, MAX_CLASSES};
 
+/// The fewest letters of a name whose case means nothing. In a shorter one it is the point, as with chess pieces.
+const LETTERS_OF_A_WORD: usize = 3;
+
 /// The declared classes in their order, then the others by name. Each shape is left with its class's exact name.
 pub fn gather(annotations: &mut Annotations) -> Parsed<Vec<Class>> {
     let used = annotations.entries.iter_mut().flat_map(|entry| &mut entry.shapes).map(|shape| &mut shape.class);
@@ -88,9 +91,9 @@ pub fn same_class(names: &[String], name: &str) -> Option<usize> {
     names.iter().position(|own| own == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
 }
 
-/// What the spellings of one class share. In a short name case is the point, as with letters or chess pieces.
+/// What the spellings of one class share.
 pub fn key(name: &str) -> String {
-    if name.chars().filter(|letter| letter.is_alphabetic()).count() < 3 {
+    if name.chars().filter(|letter| letter.is_alphabetic()).count() < LETTERS_OF_A_WORD {
         return name.into();
     }
     let words = fold(name.nfkc().collect::<String>().trim_end_matches('.'));

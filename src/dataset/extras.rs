@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use image::RgbImage;
 
+use super::pixels::InMemory;
 use super::{Dataset, text};
 use crate::{Error, Result, images};
 
@@ -14,8 +14,7 @@ use crate::{Error, Result, images};
 pub struct Extras {
     /// The images that [`Dataset::add_background`] was given: the user says that they hold no object.
     pub(crate) background: HashSet<PathBuf>,
-    /// The pixels of the images that [`Dataset::add_image`] was given, by their names.
-    pub(super) in_memory: HashMap<PathBuf, Arc<RgbImage>>,
+    pub(super) in_memory: InMemory,
     /// Each image's mask, by the image's path.
     pub(crate) masks: HashMap<PathBuf, PathBuf>,
     pub(crate) unlabelled: Vec<PathBuf>,
@@ -38,7 +37,8 @@ impl Dataset {
     /// Gives each image the mask of its name in `folder`, in which objects are not black. Training then takes
     /// an object's patches only where they hold enough of it.
     pub fn add_masks(&mut self, folder: impl AsRef<Path>) -> Result<()> {
-        let (folder, name) = (folder.as_ref(), |path: &Path| text::stem(path).to_lowercase());
+        let folder = folder.as_ref();
+        let name = |path: &Path| text::stem(path).to_lowercase();
         let mut masks = HashMap::new();
         for mask in some_images(folder)? {
             if let Some(other) = masks.insert(name(&mask), mask.clone()) {

@@ -34,6 +34,9 @@ pub const MAX_CLASSES: usize = 1_000;
 /// The most boxes in a dataset.
 pub const MAX_BOXES: usize = 5_000_000;
 
+/// Unpacking may still be adding files to a folder, so a first try to remove it can fail.
+const REMOVAL_TRIES: usize = 10;
+
 /// Images and their boxes.
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
@@ -79,8 +82,11 @@ fn scratch_prefix() -> String {
 pub fn remove_temporary_folders() {
     let entries = std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&scratch_prefix())) {
-        // Unpacking may still be adding files, so a first try can fail.
-        (0..10).find(|_| std::fs::remove_dir_all(entry.path()).is_ok());
+        for _ in 0..REMOVAL_TRIES {
+            if std::fs::remove_dir_all(entry.path()).is_ok() {
+                break;
+            }
+        }
     }
 }
 
@@ -209,6 +215,13 @@ pub struct LabelledImage {
     pub labels: Vec<Label>,
     /// What else the labels say of those boxes.
     pub attributes: Vec<Attribute>,
+}
+
+impl LabelledImage {
+    /// Where `rect` is, for a caption. It has the file's name alone, so that a page tells nothing of the user's folders.
+    pub(crate) fn describe(&self, rect: Rect) -> String {
+        format!("{} at {:.0}, {:.0}", self.path.file_name().unwrap_or_default().display(), rect.x, rect.y)
+    }
 }
 
 /// Something that a label says of its object beside the class, such as its viewpoint.

@@ -67,7 +67,8 @@ pub fn turned([left, top, right, bottom]: Edges, [px, py]: [f64; 2], degrees: f6
 /// Around an ellipse that is turned about its centre.
 pub fn ellipse([x, y]: [f64; 2], [rx, ry]: [f64; 2], degrees: f64) -> Outline {
     let (sin, cos) = degrees.to_radians().sin_cos();
-    let (across, down) = ((rx * cos).hypot(ry * sin), (rx * sin).hypot(ry * cos));
+    let across = (rx * cos).hypot(ry * sin);
+    let down = (rx * sin).hypot(ry * cos);
     Ok([x - across, y - down, x + across, y + down])
 }
 
@@ -78,7 +79,8 @@ pub fn runs(lengths: &[f64], width: f64) -> Outline {
     for (index, &length) in lengths.iter().enumerate() {
         if index % 2 == 1 && length > 0.0 {
             let last = start + length - 1.0;
-            let (top, bottom) = ((start / width).floor(), (last / width).floor());
+            let top = (start / width).floor();
+            let bottom = (last / width).floor();
             let (left, right) = if top == bottom { (start % width, last % width) } else { (0.0, width - 1.0) };
             corners.extend([left, top, right + 1.0, bottom + 1.0]);
         }

@@ -1,18 +1,29 @@
 //! Where an image's pixels come from: its file, or memory.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use image::RgbImage;
 
+use super::annotations::Parsed;
+use super::text::compose;
 use super::{Class, Dataset, Id, Label, LabelledImage, MAX_CLASSES, class_key};
 use crate::{Error, Rect, Result, images};
+
+/// The images that [`Dataset::add_image`] was given.
+#[derive(Clone, Debug, Default)]
+pub(super) struct InMemory {
+    by_name: HashMap<PathBuf, Arc<RgbImage>>,
+    /// The id of the latest, which was then the highest in the dataset.
+    latest_id: u64,
+}
 
 impl Dataset {
     /// Adds an image from memory, with the class name and box of each of its objects. One with none is background.
     ///
     /// `name` stands for it in messages, and must be new. Class names are matched as in label files, and new ones are
-    /// added. After an error, the dataset is as it was.
+    /// added. The pixels are not copied, here or when the dataset is cloned. After an error, the dataset is as it was.
     pub fn add_image(
         &mut self,
         name: impl Into<PathBuf>,
@@ -23,46 +34,90 @@ impl Dataset {
         let pixels = pixels.into();
         let invalid = |cause: String| Error::Invalid(format!("{}: {cause}", path.display()));
         images::check_size(pixels.dimensions()).map_err(invalid)?;
-        if self.images.iter().any(|image| image.path == path) {
+        if self.has_image(&path) {
             return Err(invalid("the dataset has an image of this name".into()));
         }
-        let mut classes = self.classes.clone();
-        let mut labels = Vec::new();
-        for &(name, rect) in boxes {
-            let is_finite = rect.edges().iter().all(|edge| edge.is_finite());
-            if !is_finite || rect.intersection(&images::bounds(&pixels)).area() <= 0.0 {
-                return Err(invalid(format!("{rect:?} has no area inside the image")));
-            }
-            if name.trim().is_empty() {
-                return Err(invalid(format!("{rect:?} has no class")));
-            }
-            let key = class_key(name);
-            let known = classes.iter().position(|class| class_key(&class.name) == key);
-            labels.push(Label { class: known.unwrap_or(classes.len()), rect, ignore: false });
-            if known.is_none() {
-                classes.push(Class { id: next_id(classes.iter().map(|class| &class.id)), name: name.trim().into() });
-            }
-            if classes.len() > MAX_CLASSES {
-                return Err(invalid(format!("a dataset has at most {MAX_CLASSES} classes")));
-            }
-        }
-        let id = next_id(self.images.iter().map(|image| &image.id));
+        let known_classes = self.classes.len();
+        let labels = boxes.iter().map(|&(class, rect)| {
+            check_box(rect, &pixels)?;
+            Ok(Label { class: self.class_named(class)?, rect, ignore: false })
+        });
+        let labels = labels.collect::<Parsed<_>>().inspect_err(|_| self.classes.truncate(known_classes));
+        let labels = labels.map_err(invalid)?;
+
+        let id = self.highest_image_id().saturating_add(1);
         let (width, height) = pixels.dimensions();
-        self.classes = classes;
-        self.extras.in_memory.insert(path.clone(), pixels);
-        self.images.push(LabelledImage { id, path, width, height, labels, attributes: Vec::new() });
+        self.extras.in_memory.latest_id = id;
+        self.extras.in_memory.by_name.insert(path.clone(), pixels);
+        self.images.push(LabelledImage { id: id.into(), path, width, height, labels, attributes: Vec::new() });
         Ok(())
+    }
+
+    /// The index of the class `name`, which is added if no spelling of it is there yet.
+    ///
+    /// Call it before [`add_image`](Self::add_image) to fix the order of the classes.
+    pub fn add_class(&mut self, name: &str) -> Result<usize> {
+        self.class_named(name).map_err(Error::Invalid)
     }
 
     /// The upright pixels of one of its images.
     pub fn load(&self, image: &LabelledImage) -> Result<RgbImage> {
-        match self.extras.in_memory.get(&image.path) {
+        match self.extras.in_memory.by_name.get(&image.path) {
             Some(pixels) => Ok(RgbImage::clone(pixels)),
             None => images::load(&image.path),
         }
     }
+
+    fn has_image(&self, path: &Path) -> bool {
+        // Only the name of a file needs the search, which would make adding many images quadratic.
+        self.extras.in_memory.by_name.contains_key(path)
+            || (path.is_file() && self.images.iter().any(|image| image.path == path))
+    }
+
+    fn highest_image_id(&self) -> u64 {
+        let InMemory { by_name, latest_id } = &self.extras.in_memory;
+        match self.images.last() {
+            Some(last) if by_name.contains_key(&last.path) => *latest_id,
+            _ => highest(self.images.iter().map(|image| &image.id)),
+        }
+    }
+
+    fn class_named(&mut self, name: &str) -> Parsed<usize> {
+        let name = compose(name.trim());
+        if name.is_empty() {
+            return Err("a class name is empty".into());
+        }
+        let exact = self.classes.iter().position(|class| class.name == name);
+        let alike = || {
+            let key = class_key(&name);
+            self.classes.iter().position(|class| class_key(&class.name) == key)
+        };
+        if let Some(index) = exact.or_else(alike) {
+            return Ok(index);
+        }
+        if self.classes.len() >= MAX_CLASSES {
+            return Err(format!("a dataset has at most {MAX_CLASSES} classes"));
+        }
+        let id = highest(self.classes.iter().map(|class| &class.id)).saturating_add(1);
+        self.classes.push(Class { id: id.into(), name });
+        Ok(self.classes.len() - 1)
+    }
 }
 
-fn next_id<'a>(taken: impl Iterator<Item = &'a Id>) -> Id {
-    taken.filter_map(Id::as_u64).max().unwrap_or(0).saturating_add(1).into()
+fn check_box(rect: Rect, image: &RgbImage) -> Parsed<()> {
+    let [left, top, right, bottom] = rect.edges();
+    let fault = if !rect.edges().iter().all(|edge| edge.is_finite()) {
+        "has an edge that is not a finite number".into()
+    } else if rect.w <= 0.0 || rect.h <= 0.0 {
+        "has no area: its right must exceed its left, and its bottom its top".into()
+    } else if rect.intersection(&images::bounds(image)).area() <= 0.0 {
+        format!("lies outside the image, which is {}x{}", image.width(), image.height())
+    } else {
+        return Ok(());
+    };
+    Err(format!("the box from ({left}, {top}) to ({right}, {bottom}) {fault}"))
+}
+
+fn highest<'a>(ids: impl Iterator<Item = &'a Id>) -> u64 {
+    ids.filter_map(Id::as_u64).max().unwrap_or(0)
 }

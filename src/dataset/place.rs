@@ -16,6 +16,8 @@ use crate::{Error, Rect, Result};
 const REPEAT_SLACK: f32 = 0.51;
 /// The least overlap of a box and its repeat, which keeps neighbours of a pixel or two apart.
 const REPEAT_IOU: f32 = 0.8;
+/// How far the proportions of a resized image may be from those that its labels state, since sides are rounded.
+const PROPORTION_SLACK: f64 = 0.01;
 
 /// A shape in the pixels of its image.
 struct Placed<'a> {
@@ -135,17 +137,19 @@ fn placement(entry: &Entry, header: Header) -> Parsed<([f64; 2], Orientation)> {
         Ok(([1.0; 2], Orientation::NoTransforms))
     } else if frame == stored {
         Ok(([1.0; 2], header.orientation))
-    } else if (scale[0] / scale[1] - 1.0).abs() < 0.01 {
+    } else if (scale[0] / scale[1] - 1.0).abs() < PROPORTION_SLACK {
         Ok((scale, Orientation::NoTransforms))
     } else {
-        let ([w, h], [stated_w, stated_h], source) = (size, frame, entry.source.display());
+        let [w, h] = size;
+        let [stated_w, stated_h] = frame;
+        let source = entry.source.display();
         Err(format!("is {w}x{h}, but {source} labels it as {stated_w}x{stated_h}: correct that size, or set it to 0"))
     }
 }
 
 fn upright(edges: Edges, scale: [f64; 2], orientation: Orientation, (width, height): (u32, u32)) -> Edges {
     let [l, t, r, b] = std::array::from_fn(|side| edges[side] * scale[side % 2]);
-    let (w, h) = (f64::from(width), f64::from(height));
+    let [w, h] = [width, height].map(f64::from);
     match orientation {
         Orientation::Rotate90 => [h - b, l, h - t, r],
         Orientation::Rotate270 => [t, w - r, b, w - l],

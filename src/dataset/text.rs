@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// The largest label file, in bytes.
 const MAX_BYTES: u64 = 1 << 30;
+/// The most of a user's text that a message quotes: about a line.
+const QUOTED_LETTERS: usize = 120;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub fn read(path: &Path) -> Result<String> {
@@ -117,5 +119,5 @@ pub fn json_attributes(value: &Value) -> impl Iterator<Item = (String, String)> 
 
 /// The start of `text`, quoted so that a message stays on one line.
 pub fn quote(text: &str) -> String {
-    format!("{:?}", text.chars().take(120).collect::<String>())
+    format!("{:?}", text.chars().take(QUOTED_LETTERS).collect::<String>())
 }

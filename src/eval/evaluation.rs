@@ -25,6 +25,7 @@ pub struct Evaluation<'a> {
     pub warnings: Vec<String>,
     /// `results` without the second choices that a detector would not report.
     pub(super) reported: Vec<ImageResult>,
+    pub(super) dataset: &'a Dataset,
     classes: Vec<Class>,
 }
 
@@ -101,7 +102,7 @@ pub fn evaluate_mapped<'a>(
         warnings.push(learned_note(learned, scored.len()));
     }
     let scores = score_reported(&names, &results, &reported, chosen.threshold());
-    Ok(Evaluation { scores, results, images: scored, learned_images, warnings, reported, classes })
+    Ok(Evaluation { scores, results, images: scored, learned_images, warnings, reported, dataset, classes })
 }
 
 /// Each box of a frame's `detections` (best first) under its likeliest class alone.

@@ -48,6 +48,8 @@ pub struct Explanation<'a> {
     model: Model,
     options: Options,
     image: &'a RgbImage,
+    /// Where the findings' examples are from.
+    training: Option<&'a Dataset>,
     /// How many Hough peaks there were.
     peaks: usize,
     /// How many of them passed the verifier.
@@ -138,7 +140,20 @@ pub fn explain<'a>(
         training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
     let model = model.clone();
     let options = options.clone();
-    Ok(Explanation { findings, faint, rejected, warnings, model, options, image, peaks, verified, searched, compared })
+    Ok(Explanation {
+        findings,
+        faint,
+        rejected,
+        warnings,
+        model,
+        options,
+        image,
+        training,
+        peaks,
+        verified,
+        searched,
+        compared,
+    })
 }
 
 /// Whether the finding at `index`, of `count` in all, gets pictures and examples.

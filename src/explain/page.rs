@@ -1,13 +1,14 @@
 //! An explanation as one HTML page.
 
 use image::RgbImage;
+use maud::{Markup, html};
 
 use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
 use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
 use crate::images::fit;
-use crate::render::html::{self, escape, section};
-use crate::render::{Encoding, View, draw_box, heat_map};
-use crate::{Backend, Detection, Detector, Options, Rect, Result, images};
+use crate::render::html::{self, gallery, paragraph, picture, section};
+use crate::render::{View, draw_box, heat_map};
+use crate::{Backend, Dataset, Detection, Detector, Options, Rect, Result};
 
 /// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.
 const OVERVIEW: u32 = 1100;
@@ -24,7 +25,7 @@ impl Explanation<'_> {
             sections.push(self.finding(index, finding, &votes)?);
         }
         sections.extend([self.faint_boxes()?, self.rejected_peaks()?]);
-        Ok(html::page(title, &sections.concat()))
+        Ok(html::page(title, &sections))
     }
 
     fn detailed(&self) -> impl Iterator<Item = (usize, &Finding<'_>)> {
@@ -39,7 +40,7 @@ impl Explanation<'_> {
         format!("{} {:.2}", self.model.classes()[found.class], found.score)
     }
 
-    fn overview(&self) -> Result<String> {
+    fn overview(&self) -> Result<Markup> {
         let (mut picture, zoom) = fit(self.image, OVERVIEW);
         let count = self.findings.len();
         for (index, Finding { detection: Detection { class, rect, .. }, .. }) in self.findings.iter().enumerate().rev()
@@ -56,7 +57,7 @@ impl Explanation<'_> {
         if count > 2 * DETAILED {
             help += &format!(" The {DETAILED} best and the {DETAILED} weakest are numbered, and shown below.");
         }
-        Ok(section("Boxes", &help, &html::image(&picture, Encoding::Jpeg, "The image with its boxes")?))
+        Ok(section("Boxes", &help, html::image(&picture, "The image with its boxes")?))
     }
 
     fn hough_map(&self, min_size: Option<f32>, max_size: Option<f32>) -> Result<RgbImage> {
@@ -64,68 +65,56 @@ impl Explanation<'_> {
         Ok(heat_map(&Detector::new(&self.model, &options)?.hough_map(self.image)?, self.image))
     }
 
-    fn hough_maps(&self, votes: &RgbImage) -> Result<String> {
+    fn hough_maps(&self, votes: &RgbImage) -> Result<Markup> {
         let [least, most] = self.searched;
         let bands = (most / least).log2().round().clamp(0.0, BANDS);
         let edge = |band: u8| least * (most / least).powf(f32::from(band) / bands);
-        let band = |band: u8| {
+        let mut by_size = Vec::new();
+        for band in 0..bands as u8 {
             let from = edge(band);
             let to = edge(band + 1);
             let map = fit(&self.hough_map(Some(from), Some(to))?, BAND_MAP).0;
-            figure(&map, &[&format!("Boxes of {from:.0}–{to:.0} px")])
-        };
-        let all = figure(&fit(votes, OVERVIEW).0, &["All sizes"])?;
+            by_size.push(picture(&map, &[&format!("Boxes of {from:.0}–{to:.0} px")])?);
+        }
+        let all = picture(&fit(votes, OVERVIEW).0, &["All sizes"])?;
         let help = "Where patches vote that the centre of an object is. Each map is scaled to its own strongest peak.";
-        Ok(section("Hough maps", help, &(html::gallery(&all) + &gallery((0..bands as u8).map(band))?)))
+        Ok(section("Hough maps", help, html! { (gallery(&[all])) (gallery(&by_size)) }))
     }
 
-    fn finding(&self, index: usize, finding: &Finding, votes: &RgbImage) -> Result<String> {
+    fn finding(&self, index: usize, finding: &Finding, votes: &RgbImage) -> Result<Markup> {
         let Finding { detection, proposal, regressed, .. } = finding;
         let view = View::around(detection.rect);
         let image = self.image;
         let mask = finding.mask();
         let steps = [(proposal.rect, ORANGE), (*regressed, BLUE), (detection.rect, GREEN)];
-        let strongest: f32 = finding.patches().take((MOSAIC * MOSAIC) as usize).map(|patch| patch.share).sum();
+        let colours = "proposed (orange), regressed (blue), reported (green)";
         let patches = format!("{} patches; a dot's area is its weight", finding.patches().len());
+        let strongest: f32 = finding.patches().take((MOSAIC * MOSAIC) as usize).map(|patch| patch.share).sum();
+        let strongest = format!("{:.0}% of the support", 100.0 * strongest);
         let figures = [
-            (pictures::boxed(view, image, &steps), "Boxes", "proposed (orange), regressed (blue), reported (green)"),
-            (view.of(votes), "Votes", "from the map of all sizes"),
-            (pictures::dots(view, image, finding), "Supporting patches", &patches),
-            (
-                pictures::mosaic(image, finding),
-                "Strongest patches",
-                &format!("{:.0}% of the support", 100.0 * strongest),
-            ),
-            (pictures::masked(view, image, &mask), "Backprojection", "the mask and its box (pink)"),
+            picture(&pictures::boxed(view, image, &steps), &["Boxes", colours])?,
+            picture(&view.of(votes), &["Votes", "from the map of all sizes"])?,
+            picture(&pictures::dots(view, image, finding), &["Supporting patches", &patches])?,
+            picture(&pictures::mosaic(image, finding), &["Strongest patches", &strongest])?,
+            picture(&pictures::masked(view, image, &mask), &["Backprojection", "the mask and its box (pink)"])?,
         ];
-        let mut body = gallery(figures.iter().map(|(picture, name, note)| figure(picture, &[name, note])))?;
-        body += &html::table(&stages(index, finding, mask.rect()));
-        if let Some([compared, available]) = self.compared {
-            let help = match finding.examples.len() {
-                0 => "No training box of its class shares a vote with it.".into(),
-                _ => format!(
-                    "Nearest training examples, by the share of its votes that support them too. \
-                     {compared} of {available} boxes were compared."
-                ),
-            };
-            body += &format!("<p>{}</p>\n{}", escape(&help), gallery(finding.examples.iter().map(example))?);
-            for (name, value, share) in finding.attributes() {
-                let text = format!("Its {name} is likely {value}: {:.0}% of the examples' similarity.", 100.0 * share);
-                body += &format!("<p>{}</p>\n", escape(&text));
-            }
-        }
+        let content = html! {
+            (gallery(&figures))
+            (html::table(&stages(index, finding, mask.rect())))
+            @if let Some((data, compared)) = self.training.zip(self.compared) { (examples(data, finding, compared)?) }
+        };
         let help =
             format!("At {}. Of the candidates merged into it, this is the one with most votes.", place(detection.rect));
-        Ok(section(&format!("{}. {}", index + 1, self.caption(detection)), &help, &body))
+        Ok(section(&format!("{}. {}", index + 1, self.caption(detection)), &help, content))
     }
 
-    fn faint_boxes(&self) -> Result<String> {
+    fn faint_boxes(&self) -> Result<Markup> {
         let help =
             format!("The best boxes elsewhere that passed the verifier but scored under {:.2}.", self.threshold());
         self.near_misses("Below the threshold", &help, self.faint.iter().map(|found| (found.rect, self.caption(found))))
     }
 
-    fn rejected_peaks(&self) -> Result<String> {
+    fn rejected_peaks(&self) -> Result<Markup> {
         let help = "The strongest Hough peaks elsewhere that the verifier rejected. \
                     A missed object that is dark in the Hough maps had too few votes, or a size that was not searched.";
         self.near_misses("Rejected peaks", help, self.rejected.iter().map(|peak| (peak.rect, hough_score(peak))))
@@ -136,12 +125,14 @@ impl Explanation<'_> {
         heading: &str,
         help: &str,
         misses: impl ExactSizeIterator<Item = (Rect, String)>,
-    ) -> Result<String> {
+    ) -> Result<Markup> {
         let help = format!("{help}{}", if misses.len() == 0 { " There are none." } else { "" });
-        let shown = |(rect, caption): (Rect, String)| {
-            figure(&pictures::boxed(View::around(rect), self.image, &[(rect, RED)]), &[&caption, &place(rect)])
-        };
-        Ok(section(heading, &help, &gallery(misses.map(shown))?))
+        let mut figures = Vec::new();
+        for (rect, caption) in misses {
+            let boxed = pictures::boxed(View::around(rect), self.image, &[(rect, RED)]);
+            figures.push(picture(&boxed, &[&caption, &place(rect)])?);
+        }
+        Ok(section(heading, &help, gallery(&figures)))
     }
 }
 
@@ -163,13 +154,27 @@ fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<[String; 
     [heading].into_iter().chain(stages.map(row)).collect()
 }
 
-fn example(&Example { image, rect, similarity }: &Example) -> Result<String> {
-    let picture = pictures::boxed(View::around(rect), &images::load(&image.path)?, &[(rect, GREEN)]);
-    let file = image.path.file_name().unwrap_or_default().to_string_lossy();
-    figure(
-        &picture,
-        &[&format!("{:.0}% shared", 100.0 * similarity), &format!("{file} at {:.0}, {:.0}", rect.x, rect.y)],
-    )
+/// The boxes of `data` that are nearest to `finding`, and what their attributes say of it.
+fn examples(data: &Dataset, finding: &Finding, [compared, available]: [usize; 2]) -> Result<Markup> {
+    let help = match finding.examples.len() {
+        0 => "No training box of its class shares a vote with it.".into(),
+        _ => format!(
+            "Nearest training examples, by the share of its votes that support them too. \
+             {compared} of {available} boxes were compared."
+        ),
+    };
+    let mut figures = Vec::new();
+    for &Example { image, rect, similarity } in &finding.examples {
+        let boxed = pictures::boxed(View::around(rect), &data.load(image)?, &[(rect, GREEN)]);
+        figures.push(picture(&boxed, &[&format!("{:.0}% shared", 100.0 * similarity), &image.describe(rect)])?);
+    }
+    Ok(html! {
+        (paragraph(&help))
+        (gallery(&figures))
+        @for (name, value, share) in finding.attributes() {
+            (paragraph(&format!("Its {name} is likely {value}: {:.0}% of the examples' similarity.", 100.0 * share)))
+        }
+    })
 }
 
 fn hough_score(proposal: &Proposal) -> String {
@@ -180,22 +185,14 @@ fn place(Rect { x, y, w, h }: Rect) -> String {
     format!("{x:.0}, {y:.0}; {w:.0}×{h:.0} px")
 }
 
-fn figure(picture: &RgbImage, caption: &[&str]) -> Result<String> {
-    Ok(html::figure(&html::image(picture, Encoding::Jpeg, caption[0])?, caption))
-}
-
-fn gallery(figures: impl Iterator<Item = Result<String>>) -> Result<String> {
-    Ok(html::gallery(&figures.collect::<Result<String>>()?))
-}
-
 #[cfg(test)]
 mod tests {
     use image::imageops;
 
     use super::*;
-    use crate::Model;
     use crate::explain::explain;
     use crate::model::Parts;
+    use crate::{Model, images};
 
     #[test]
     fn a_class_name_stays_text() {

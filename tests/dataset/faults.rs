@@ -26,7 +26,8 @@ fn every_format_skips_and_counts_flat_and_outside_boxes() {
 fn missing_unreadable_and_damaged_images_are_skipped_by_name() {
     let names = ["missing.png", "text.png", "cut.png"];
     let rows: String = names.iter().map(|name| format!("{name},cat,1,1,9,9\n")).collect();
-    let (folder, whole) = (Folder::with(&["a.png"]), png(WIDTH, HEIGHT));
+    let folder = Folder::with(&["a.png"]);
+    let whole = png(WIDTH, HEIGHT);
     folder.write("text.png", "<html>").write("cut.png", &whole[..whole.len() - 40]);
     let mut dataset = folder.write("boxes.csv", format!("{TITLES}a.png,cat,20,10,80,50\n{rows}")).open("");
     dataset.skip_damaged();
@@ -53,8 +54,8 @@ fn boxes_follow_an_image_that_was_resized_or_turned_after_labelling() {
             .unwrap();
         stored.write_with_encoder(encoder).unwrap();
         let image = &folder.write("a.png", bytes).open("").images[0];
-        let (pixels, [left, top, right, bottom]) =
-            (houghforest::images::load(&image.path).unwrap(), image.labels[0].rect.edges());
+        let pixels = houghforest::images::load(&image.path).unwrap();
+        let [left, top, right, bottom] = image.labels[0].rect.edges();
         assert_eq!((image.width, image.height, image.labels[0].rect.w), (HEIGHT, WIDTH, 40.0));
         assert_eq!([pixels[(left as u32, top as u32)][0], pixels[(right as u32 - 1, bottom as u32 - 1)][0]], [1, 1]);
     }

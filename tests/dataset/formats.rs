@@ -174,7 +174,8 @@ fn spellings_of_one_class_are_merged_but_letters_keep_their_case() {
 
 #[test]
 fn names_match_in_either_unicode_form() {
-    let (joined, apart) = ("\u{e9}", "e\u{301}");
+    let joined = "\u{e9}";
+    let apart = "e\u{301}";
     for write in WRITERS {
         for (stored, written) in [(joined, apart), (apart, joined)] {
             let folder = Folder::with(&[&format!("caf{stored}.png")]);

@@ -116,7 +116,8 @@ fn background_adds_new_images_with_free_ids() {
 
 #[test]
 fn a_zip_is_read_as_a_folder_that_lives_as_long_as_the_dataset() {
-    let (image, labels) = (png(WIDTH, HEIGHT), &coco("a.png", &cat())[0].1);
+    let image = png(WIDTH, HEIGHT);
+    let labels = &coco("a.png", &cat())[0].1;
     let files =
         [(r"export\images\a.png", &image[..]), ("export/coco.json", labels.as_bytes()), ("__MACOSX/a.json", &[0])];
     let folder = Folder::with(&[]);

@@ -7,6 +7,7 @@ mod faults;
 mod formats;
 mod label_studio;
 mod layouts;
+mod memory;
 mod output;
 mod properties;
 mod shapes;

@@ -71,7 +71,8 @@ proptest! {
         objects in objects(),
         damage in prop::collection::vec((any::<Index>(), 0..4usize, select(SPLINTERS)), 1..4),
     ) {
-        let (folder, files) = (Folder::with(&["a.png"]), writer("a.png", &objects));
+        let folder = Folder::with(&["a.png"]);
+let files = writer("a.png", &objects);
         write_all(&folder, "", &files);
         let mut bytes = files[0].1.clone().into_bytes();
         for (at, length, splinter) in damage {

@@ -97,7 +97,8 @@ pub fn boxes(dataset: &Dataset) -> Vec<String> {
         for label in &image.labels {
             let rect = label.rect;
             let [x, y, w, h] = [rect.x, rect.y, rect.w, rect.h].map(|value| (value * 10.0).round() / 10.0 + 0.0);
-            let (class, ignored) = (&dataset.classes[label.class].name, if label.ignore { " ignored" } else { "" });
+            let class = &dataset.classes[label.class].name;
+            let ignored = if label.ignore { " ignored" } else { "" };
             lines.push(format!("{stem} {class} {x} {y} {w} {h}{ignored}"));
         }
     }

@@ -69,7 +69,8 @@ pub fn voc(image: &str, objects: &[Object]) -> Vec<(String, String)> {
 
 pub fn yolo(image: &str, objects: &[Object]) -> Vec<(String, String)> {
     let rows = each(objects, |class, rect| {
-        let ([x, y, w, h], index) = (fractions(rect), objects.iter().position(|other| other.0 == class).unwrap());
+        let [x, y, w, h] = fractions(rect);
+        let index = objects.iter().position(|other| other.0 == class).unwrap();
         format!("{index} {} {} {w} {h}", x + w / 2.0, y + h / 2.0)
     });
     vec![(sidecar(image, "txt"), rows), ("classes.txt".into(), each(objects, |class, _| class.into()))]

@@ -12,7 +12,9 @@ use crate::{Error, Result};
 const MAX_FILES: usize = 1_000_000;
 /// The most that a zip unpacks to, in bytes.
 const MAX_BYTES: u64 = 32 << 30;
-/// Past 256 MiB, the most that a zip unpacks to as a multiple of its size.
+/// What any zip may unpack to, in bytes, since drawn pictures and labels pack very well.
+const FREE_BYTES: u64 = 256 << 20;
+/// Past that, the most that a zip unpacks to as a multiple of its size.
 const MAX_RATIO: u64 = 200;
 
 /// Reads the zip at `path` as a folder. Messages name files as if the zip were that folder.
@@ -36,7 +38,7 @@ pub fn open(path: &Path, options: &ReadOptions) -> Result<Dataset> {
 }
 
 fn unpack(file: File, folder: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    let limit = file.metadata()?.len().saturating_mul(MAX_RATIO).clamp(256 << 20, MAX_BYTES);
+    let limit = file.metadata()?.len().saturating_mul(MAX_RATIO).clamp(FREE_BYTES, MAX_BYTES);
     let mut archive = ZipArchive::new(BufReader::new(file))?;
     if archive.len() > MAX_FILES {
         Err(format!("more than the limit of {MAX_FILES} files: unpack it first"))?;

@@ -149,7 +149,8 @@ impl Config {
             }
         }
         if let Some(first) = missing.first() {
-            let (count, first) = (missing.len(), text::quote(first));
+            let count = missing.len();
+            let first = text::quote(first);
             self.warnings.push(format!("{}: found no image for {count} of its lines, such as {first}", list.display()));
         }
         Ok(())

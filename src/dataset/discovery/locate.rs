@@ -15,6 +15,8 @@ use crate::{Error, Result, images};
 
 /// The depth of a search through every level of folders.
 pub const ANY_DEPTH: usize = usize::MAX;
+/// How many of the folders above a file may name its kind or its split, as in `images/train`.
+const TELLING_FOLDERS: usize = 2;
 
 /// Looks for images where their names say, then by name alone around the labels.
 pub struct Locator {
@@ -80,9 +82,8 @@ impl Locator {
         let home = named.map(|folder| absolute(&base.join(folder))).or_else(twin);
         let home = home.filter(|home| index.folders.contains(home));
         let source_at = absolute(source);
-        // The label file and its two nearest folders may name its split.
         let is_sidecar = stem(name) == stem(&source.with_extension(""));
-        let near = || source_at.ancestors().take(3).skip(usize::from(is_sidecar));
+        let near = || source_at.ancestors().take(1 + TELLING_FOLDERS).skip(usize::from(is_sidecar));
         let stated = self.finder.below(base, folder_of(&base.join(name)));
         let stated = stated.or_else(|| folders(name).find_map(|folder| Split::named(&folder)));
         let split = stated.or_else(|| near().find_map(|part| self.finder.at(part)));
@@ -102,11 +103,11 @@ impl Locator {
                 folders(path).zip(folders(other)).take_while(|(a, b)| text::fold(a) == text::fold(b)).count()
             };
             let is_mask = folders(path)
-                .take(2)
+                .take(TELLING_FOLDERS)
                 .any(|folder| ["mask", "segmentation"].iter().any(|word| folder.to_lowercase().contains(word)));
             let same_name = folded(path.file_name()) == folded(name.file_name());
             let same_stem = [name.file_stem(), name.file_name()].contains(&path.file_stem());
-            let usual = folders(path).take(2).any(|folder| is_image_folder(&folder));
+            let usual = folders(path).take(TELLING_FOLDERS).any(|folder| is_image_folder(&folder));
             (
                 shared(name),
                 !is_mask,
@@ -123,7 +124,8 @@ impl Locator {
         ranked.sort();
         match ranked[..] {
             [(best, a), (next, b), ..] if best == next && identity(a) != identity(b) => {
-                let (name, a, b) = (quote(&name.to_string_lossy()), a.display(), b.display());
+                let name = quote(&name.to_string_lossy());
+                let [a, b] = [a, b].map(|path| path.display());
                 Err(Error::file(source, format!("{name} may be {a} or {b}: name the right folder with --images")))
             }
             _ => Ok(ranked.first().map(|&(_, path)| path.clone())),
@@ -144,7 +146,8 @@ impl Locator {
             );
             places.push((parent, 1));
         }
-        let (mut index, mut seen) = (Index::default(), HashSet::new());
+        let mut index = Index::default();
+        let mut seen = HashSet::new();
         for (place, depth) in places {
             let own = Split::at(&place);
             for path in images::walk(&place, depth).flatten().filter(|file| images::is_image(file)) {

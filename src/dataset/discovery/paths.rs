@@ -5,6 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use super::split::Split;
 use crate::dataset::text;
 
+/// The most folders that lie between labels and their dataset's top, as in `labels/train/day`.
+const LAYOUT_DEPTH: usize = 3;
+
 /// Where `name` leads from `base`. A path from another computer is tried by ever shorter ends.
 pub fn reroot(base: &Path, name: &Path) -> Option<PathBuf> {
     let parts: Vec<_> = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
@@ -18,7 +21,7 @@ pub fn reroot(base: &Path, name: &Path) -> Option<PathBuf> {
 pub fn parents(root: &Path) -> Vec<PathBuf> {
     let root = absolute(root);
     let mut parents: Vec<PathBuf> = Vec::new();
-    for parent in root.ancestors().skip(1).take(3) {
+    for parent in root.ancestors().skip(1).take(LAYOUT_DEPTH) {
         if parents.last().is_some_and(|last| !is_part_of_layout(last)) {
             break;
         }

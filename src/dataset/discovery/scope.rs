@@ -24,11 +24,13 @@ impl Scope {
             files.retain(|file| !coco::is_other_task(file));
             return Ok(Self { root: path.to_owned(), files, chosen: None });
         }
-        let (folder, kind) = (folder_of(path), extension(path));
+        let folder = folder_of(path);
+        let kind = extension(path);
         let is_list = kind == "txt" && config::is_list(path)?;
         if !is_list && !["yaml", "yml", "data", "names"].contains(&kind.as_str()) {
             return Ok(Self { root: folder.to_owned(), files: vec![path.to_owned()], chosen: None });
         }
+        // Pascal VOC keeps its lists in `ImageSets` or in `ImageSets/Main`.
         let image_sets =
             absolute(folder).ancestors().take(2).find(|above| above.ends_with("ImageSets")).map(Path::to_owned);
         let (root, kind) = image_sets.as_deref().map_or((folder, "txt"), |sets| (folder_of(sets), "xml"));

@@ -39,7 +39,8 @@ impl Node {
     }
 
     fn root(reader: &mut Reader<&[u8]>) -> Result<Self, Box<dyn std::error::Error>> {
-        let (mut node, mut parents) = (Self::default(), Vec::new());
+        let mut node = Self::default();
+        let mut parents = Vec::new();
         loop {
             match reader.read_event()? {
                 Event::Start(_) if parents.len() == MAX_DEPTH => Err(format!("nested past the limit of {MAX_DEPTH}"))?,

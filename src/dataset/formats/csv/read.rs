@@ -6,7 +6,7 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::separators::{self, Separators};
-use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Parsed, Shape, UNNAMED, check_boxes};
+use crate::dataset::annotations::{Annotations, Entry, FRACTION_LIMIT, FRACTIONS, Parsed, Shape, UNNAMED, check_boxes};
 use crate::dataset::discovery::paths::folder_of;
 use crate::dataset::discovery::split::Split;
 use crate::dataset::outline;
@@ -68,8 +68,12 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
     }
 
     // Boxes that all lie within a pixel or so of the corner are not in pixels.
-    let fractions =
-        entries.iter().flat_map(|entry| &entry.shapes).flat_map(|shape| shape.edges).flatten().all(|edge| edge < 2.0);
+    let fractions = entries
+        .iter()
+        .flat_map(|entry| &entry.shapes)
+        .flat_map(|shape| shape.edges)
+        .flatten()
+        .all(|edge| edge < FRACTION_LIMIT);
     let names = class_names(path)?;
     for entry in &mut entries {
         entry.frame = if fractions { FRACTIONS } else { entry.frame };
@@ -105,7 +109,8 @@ impl Columns {
             |title: &str| title.chars().take_while(|c| !"([".contains(*c)).filter(|c| c.is_alphanumeric()).collect();
         let titles: Vec<String> = header.iter().map(|title| plain(&title.to_lowercase())).collect();
         let any = |names: &str| names.split(' ').find_map(|name| titles.iter().position(|title| title == name));
-        let (left, top) = (any("xmin x1 left xtl bboxx")?, any("ymin y1 top ytl bboxy")?);
+        let left = any("xmin x1 left xtl bboxx")?;
+        let top = any("ymin y1 top ytl bboxy")?;
         let far = any("xmax x2 right xbr").zip(any("ymax y2 bottom ybr"));
         let (right, bottom) = far.or_else(|| any("bboxwidth w width").zip(any("bboxheight h height")))?;
         let frame =

@@ -14,6 +14,9 @@ use crate::dataset::outline::UNKNOWN;
 use crate::dataset::text::{flag, plain, quote};
 use crate::images;
 
+/// How many hexadecimal digits Label Studio puts before the name of a file that is uploaded.
+const UPLOAD_HASH: usize = 8;
+
 /// How far apart the edges of one box may be in two annotations, as a share of the image: a pixel or two.
 const AGREEMENT: f64 = 0.003;
 
@@ -91,7 +94,7 @@ fn names(task: &Value) -> Parsed<Vec<String>> {
         data.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(Value::as_str).map(url_path);
     let name = stated.or_else(|| urls.find(|name| images::is_image(name)));
     let name = name.ok_or_else(|| format!("task {} names no image", task["id"]))?;
-    let is_hash = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hash = |text: &str| text.len() == UPLOAD_HASH && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let original = name.rsplit('/').next().and_then(|file| file.split_once('-')).filter(|(hash, _)| is_hash(hash));
     let original = original.map(|(_, rest)| rest.to_owned());
     Ok(std::iter::once(name).chain(original).collect())

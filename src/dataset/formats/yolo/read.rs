@@ -6,13 +6,18 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::dataset::annotations::{Annotations, Entry, FRACTIONS, Neighbours, Parsed, Shape, check_boxes};
+use crate::dataset::annotations::{
+    Annotations, Entry, FRACTION_LIMIT, FRACTIONS, Neighbours, Parsed, Shape, check_boxes,
+};
 use crate::dataset::discovery::config::Config;
 use crate::dataset::discovery::locate::Locator;
 use crate::dataset::discovery::paths::{absolute, folder_of, identity, kinship, swap_folder};
 use crate::dataset::text::{self, lines, number, quote};
 use crate::dataset::{MAX_CLASSES, outline};
 use crate::{Error, Result};
+
+/// How many lines tell a label file from other text: enough to pass a heading and a few damaged rows.
+const SNIFFED_LINES: usize = 20;
 
 /// Reads the labels among `texts`, and those of the `listed` images wherever they lie.
 pub fn read(
@@ -65,7 +70,7 @@ pub fn label_file(image: &Path) -> Option<PathBuf> {
 /// Whether any of the first lines is a class and at least four numbers.
 pub fn has_rows(text: &str) -> bool {
     lines(text)
-        .take(20)
+        .take(SNIFFED_LINES)
         .map(|(_, line)| fields(line))
         .any(|row| row.len() > 4 && row[1..5].iter().all(|field| number(field).is_ok()))
 }
@@ -135,7 +140,7 @@ fn shape(row: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Shape> {
         }
         _ => return Err(format!("{} is not a box or a polygon; keypoints need kpt_shape in the YAML", quote(row))),
     };
-    if let Some(size) = sizes.iter().find(|&&size| size >= 2.0) {
+    if let Some(size) = sizes.iter().find(|&&size| size >= FRACTION_LIMIT) {
         return Err(format!("{size} is not a fraction of the image, from 0 to 1"));
     } else if class < 0.0 || class.fract() != 0.0 {
         return Err(format!("{class} is not a class number"));
