@@ -1,30 +1,21 @@
 //! Boxed images, read from the common label formats.
 
-// `layout` has `formats` read the files of a `scope` into a `Sheet`, and `locate` find the images. `select` keeps the
-// wanted splits, `place` puts each image's boxes in its upright pixels, and `assemble` makes a dataset of them.
+// `discovery` finds the label files, has `formats` read them into `Annotations`, finds their images and keeps the
+// wanted splits. `place` puts each image's boxes in its upright pixels, and `assemble` makes a dataset of them.
+// `export` sends detections the other way, through the writers in `formats`.
 
-mod archive;
+mod annotations;
 mod assemble;
-mod class_list;
 mod classes;
-mod config;
-mod crops;
+mod discovery;
 pub mod export;
 mod extras;
 mod formats;
-mod layout;
-mod locate;
 pub(crate) mod outline;
-mod paths;
 mod pixels;
 mod place;
-mod scope;
-mod select;
-mod sheet;
-mod split;
 mod summary;
 pub(crate) mod text;
-mod xml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,7 +24,6 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::{Error, Rect, Result};
-pub(crate) use class_list::ClassList;
 pub(crate) use classes::key as class_key;
 pub(crate) use classes::same_class;
 pub use extras::Extras;
@@ -43,6 +33,9 @@ pub use summary::ClassSummary;
 pub const MAX_CLASSES: usize = 1_000;
 /// The most boxes in a dataset.
 pub const MAX_BOXES: usize = 5_000_000;
+
+/// Unpacking may still be adding files to a folder, so a first try to remove it can fail.
+const REMOVAL_TRIES: usize = 10;
 
 /// Images and their boxes.
 #[derive(Clone, Debug, Default)]
@@ -89,15 +82,18 @@ fn scratch_prefix() -> String {
 pub fn remove_temporary_folders() {
     let entries = std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&scratch_prefix())) {
-        // Unpacking may still be adding files, so a first try can fail.
-        (0..10).find(|_| std::fs::remove_dir_all(entry.path()).is_ok());
+        for _ in 0..REMOVAL_TRIES {
+            if std::fs::remove_dir_all(entry.path()).is_ok() {
+                break;
+            }
+        }
     }
 }
 
 impl Origin {
     /// Whether the data had no labels and was read as tight crops, one object an image.
     pub fn is_crops(&self) -> bool {
-        self.formats == [crops::FORMAT]
+        self.formats == [formats::crops::FORMAT]
     }
 
     fn temporary_folder(&self) -> Option<&Path> {
@@ -149,7 +145,7 @@ impl Dataset {
     pub fn open_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         if text::extension(path) == "zip" && !path.is_dir() {
-            return archive::open(path, options);
+            return discovery::archive::open(path, options);
         }
         assemble::dataset(path, options, Origin::default())
     }
@@ -219,6 +215,13 @@ pub struct LabelledImage {
     pub labels: Vec<Label>,
     /// What else the labels say of those boxes.
     pub attributes: Vec<Attribute>,
+}
+
+impl LabelledImage {
+    /// Where `rect` is, for a caption. It has the file's name alone, so that a page tells nothing of the user's folders.
+    pub(crate) fn describe(&self, rect: Rect) -> String {
+        format!("{} at {:.0}, {:.0}", self.path.file_name().unwrap_or_default().display(), rect.x, rect.y)
+    }
 }
 
 /// Something that a label says of its object beside the class, such as its viewpoint.

@@ -17,7 +17,8 @@ use self::peaks::{Peak, Peaks};
 pub use self::sample_weights::sample_weights;
 pub use self::workload::{Workload, workload};
 use crate::dataset::Dataset;
-use crate::dataset::export::{Coco, Outline, Record};
+use crate::dataset::export::Record;
+use crate::dataset::export::coco::{Coco, Rle};
 pub use crate::detect::boxes::mask::Mask;
 use crate::detect::boxes::refine::Candidate;
 pub use crate::detect::boxes::support::Patch;
@@ -47,6 +48,8 @@ pub struct Explanation<'a> {
     model: Model,
     options: Options,
     image: &'a RgbImage,
+    /// Where the findings' examples are from.
+    training: Option<&'a Dataset>,
     /// How many Hough peaks there were.
     peaks: usize,
     /// How many of them passed the verifier.
@@ -138,7 +141,20 @@ pub fn explain<'a>(
         training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
     let model = model.clone();
     let options = options.clone();
-    Ok(Explanation { findings, faint, rejected, warnings, model, options, image, peaks, verified, searched, compared })
+    Ok(Explanation {
+        findings,
+        faint,
+        rejected,
+        warnings,
+        model,
+        options,
+        image,
+        training,
+        peaks,
+        verified,
+        searched,
+        compared,
+    })
 }
 
 /// Whether the finding at `index`, of `count` in all, gets pictures and examples.
@@ -172,9 +188,9 @@ impl Explanation<'_> {
         let detections: Vec<_> = self.findings.iter().map(|finding| finding.detection).collect();
         let (name, description) = describe(image_path, output);
         let mut coco = Coco::new(classes);
-        coco.add(&Record::new("", 0, size, &detections, classes), name);
-        let outlines = self.findings.iter().map(|finding| Outline::new(size, finding.mask().pixels()));
-        coco.segment(&description, outlines);
+        coco.add_record(&Record::new("", 0, size, &detections, classes), name);
+        coco.set_masks(self.findings.iter().map(|finding| Rle::new(size, finding.mask().pixels())));
+        coco.describe(&description);
         coco.to_json()
     }
 }

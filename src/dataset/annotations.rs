@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::discovery::split::Split;
 use super::outline::Outline;
-use super::split::Split;
 use super::{Id, MAX_BOXES, text};
 
 /// A result whose error is a cause, to which the caller adds the file.
@@ -11,6 +11,8 @@ pub type Parsed<T> = Result<T, String>;
 
 /// The frame of coordinates that are fractions of the upright image.
 pub const FRACTIONS: Option<[f64; 2]> = Some([1.0; 2]);
+/// A coordinate from here up is in pixels. A fraction may pass 1, where its box crosses the image's edge.
+pub const FRACTION_LIMIT: f64 = 2.0;
 
 /// The class of boxes in a format that need not name one.
 pub const UNNAMED: &str = "object";
@@ -23,7 +25,7 @@ pub const ROTATION: &str = "rotation";
 
 /// The contents of one or more label files.
 #[derive(Default)]
-pub struct Sheet {
+pub struct Annotations {
     /// The classes that are declared, in order, with their ids if they have any.
     pub classes: Vec<(Option<Id>, String)>,
     pub entries: Vec<Entry>,
@@ -74,7 +76,7 @@ pub struct Shape {
     pub attributes: Vec<(String, String)>,
 }
 
-impl Sheet {
+impl Annotations {
     pub fn of(entries: Vec<Entry>) -> Self {
         Self { entries, ..Self::default() }
     }
