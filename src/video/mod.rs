@@ -39,6 +39,7 @@ pub use file::{VideoFile, is_video};
 pub use source::Source;
 pub use writer::VideoWriter;
 
+#[doc(no_inline)]
 pub use crate::track::{Track, Tracker};
 use crate::{AsFrame, Frame, Picture};
 

@@ -6,6 +6,5 @@ mod camera;
 mod files;
 mod streams;
 mod support;
-mod tracker;
 mod watch;
 mod window;
