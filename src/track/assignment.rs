@@ -71,8 +71,8 @@ mod tests {
     proptest! {
         #[test]
         fn no_other_choice_gains_more(gains in prop::collection::btree_map((0..7usize, 0..7usize), 1..20u8, 0..16)) {
-            let pairs = gains.into_iter().map(|((object, detection), gain)| Pair { object, detection, gain: gain.into() });
-            let pairs = Vec::from_iter(pairs);
+            let pair = |((object, detection), gain): (_, u8)| Pair { object, detection, gain: gain.into() };
+            let pairs = Vec::from_iter(gains.into_iter().map(pair));
             let chosen = assign(&pairs);
             prop_assert_eq!(chosen.iter().map(|pair| pair.gain).sum::<f32>(), best_total(&pairs));
             for (index, a) in chosen.iter().enumerate() {

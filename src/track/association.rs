@@ -171,7 +171,7 @@ impl<'a> Association<'a> {
         let sides = voter.motion.sides();
         let mut choices = Vec::new();
         for (_, found) in self.unclaimed(centre, MAX_SHIFT * sides[0].max(sides[1])) {
-            if found.score >= self.threshold && expected.misfit(&found.rect) < MAX_MISFIT {
+            if found.score >= self.threshold && expected.sides.misfit(&found.rect) < MAX_MISFIT {
                 choices.push((between(centre, found.rect.centre()), weight(&found.rect)));
             }
         }

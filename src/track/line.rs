@@ -48,7 +48,7 @@ pub struct Crossing {
 
 /// Counts the objects whose centre crosses a segment, by class and direction.
 ///
-/// An object that wavers on the line counts once. It counts as going back only when it is a quarter of its box past the line.
+/// An object that wavers on the line counts once. It counts as going back only when it is a quarter of its box past.
 #[derive(Clone, Debug)]
 pub struct Line {
     segment: Segment,
@@ -62,7 +62,7 @@ pub struct Line {
 struct Approach {
     /// The side that it counts as being on.
     side: bool,
-    /// Whether it counts as soon as it is over, and not only once it is clear. So it does when it first comes from afar.
+    /// Whether it counts as soon as it is over, and not only once it is clear, as when it first comes from afar.
     is_primed: bool,
     has_crossed: bool,
     /// When it last changed sides, if that was through the segment and not around an end.

@@ -30,6 +30,7 @@ mod object;
 mod path;
 mod plane;
 mod shift;
+mod sides;
 mod tracker;
 mod zone;
 

@@ -1,4 +1,4 @@
-//! Where a box will be: an interacting multiple model (IMM) filter of its centre, and a running mean of its sides.
+//! Where a box will be: an interacting multiple model (IMM) filter of its centre.
 //!
 //! One model holds a steady course, which carries a walker through an occlusion. The other is agile, and follows a
 //! head or a bouncing ball. Each object weighs them by how well they have foretold it.
@@ -10,14 +10,11 @@ use std::array;
 
 use super::kalman::Kalman;
 use super::plane::{Point, between, length, moved};
+use super::sides::Sides;
 use crate::Rect;
 
 /// The standard deviation of a detector's centre, in sizes.
 const CENTRE_NOISE: f32 = 0.075;
-/// The same for a side.
-const SIDE_NOISE: f32 = 0.15;
-/// How far a side wanders in a second, in sizes.
-const GROWTH: f32 = 0.06;
 /// How far the velocity wanders in a second under each model, in sizes a second.
 const STEADY: f32 = 0.2;
 const AGILE: f32 = 6.0;
@@ -43,9 +40,7 @@ pub(super) struct Motion {
     agile: [Kalman; 2],
     /// The probability of the agile model.
     agility: f32,
-    sides: [f32; 2],
-    /// Of either side, in squared sizes.
-    side_variance: f32,
+    sides: Sides,
 }
 
 impl Motion {
@@ -53,8 +48,7 @@ impl Motion {
     pub fn new(rect: Rect) -> Self {
         let [noise, speed] = [CENTRE_NOISE, FIRST_SPEED].map(|sizes| (sizes * rect.size()).powi(2));
         let axes = rect.centre().map(|position| Kalman::new(position, noise, speed));
-        let sides = [rect.w, rect.h];
-        Self { steady: axes, agile: axes, agility: FIRST_AGILITY, sides, side_variance: SIDE_NOISE.powi(2) }
+        Self { steady: axes, agile: axes, agility: FIRST_AGILITY, sides: Sides::new(rect) }
     }
 
     /// The two models as one.
@@ -72,17 +66,13 @@ impl Motion {
     }
 
     pub fn sides(&self) -> [f32; 2] {
-        self.sides
-    }
-
-    /// The square of a size, in pixels.
-    fn area(&self) -> f32 {
-        self.sides[0] * self.sides[1]
+        self.sides.lengths
     }
 
     pub fn rect(&self) -> Rect {
-        let [x, y] = moved(self.centre(), self.sides, -0.5);
-        Rect::new(x, y, self.sides[0], self.sides[1])
+        let [w, h] = self.sides();
+        let [x, y] = moved(self.centre(), [w, h], -0.5);
+        Rect::new(x, y, w, h)
     }
 
     /// Moves on by `elapsed` seconds.
@@ -93,18 +83,18 @@ impl Motion {
         [self.steady, self.agile] =
             [self.mixed(self.agility * to_steady / (1.0 - agility)), self.mixed(stays_agile / agility)];
         self.agility = agility;
-        let area = self.area();
+        let area = self.sides.area();
         for (axes, acceleration) in [(&mut self.steady, STEADY), (&mut self.agile, AGILE)] {
             for axis in axes {
                 axis.predict(elapsed, acceleration.powi(2) * area);
             }
         }
-        self.side_variance += elapsed * GROWTH.powi(2);
+        self.sides.predict(elapsed);
     }
 
     /// The same, allowing that it turned or stopped `elapsed` seconds ago.
     pub fn swerved(mut self, elapsed: f32) -> Self {
-        let variance = (SWERVE * length(self.velocity())).powi(2) + (JUMP / elapsed).powi(2) * self.area();
+        let variance = (SWERVE * length(self.velocity())).powi(2) + (JUMP / elapsed).powi(2) * self.sides.area();
         for axis in &mut self.agile {
             axis.jolt(elapsed, variance);
         }
@@ -124,24 +114,21 @@ impl Motion {
 
     /// Takes in a sighting.
     pub fn correct(&mut self, seen: Rect) {
-        let expected = self.expectation();
-        let [steady, agile] = expected.models.map(|model| model.cost(seen.centre()));
+        let [steady, agile] = self.expectation().models.map(|model| model.cost(seen.centre()));
         self.agility = 1.0 / (1.0 + (agile - steady).exp());
         // A box of the wrong shape, as around two objects or half of one, is seldom in the right place.
-        let noise = (1.0 + expected.misfit(&seen)) * CENTRE_NOISE.powi(2) * self.area();
+        let noise = (1.0 + self.sides.misfit(&seen)) * CENTRE_NOISE.powi(2) * self.sides.area();
         for axes in [&mut self.steady, &mut self.agile] {
             for (axis, measured) in axes.iter_mut().zip(seen.centre()) {
                 axis.correct(measured, noise);
             }
         }
-        let gain = self.side_variance / (self.side_variance + SIDE_NOISE.powi(2));
-        self.sides = moved(self.sides, between(self.sides, [seen.w, seen.h]), gain);
-        self.side_variance *= 1.0 - gain;
+        self.sides.correct(seen);
     }
 
     /// Where it should be detected.
     pub fn expectation(&self) -> Expectation {
-        let noise = CENTRE_NOISE.powi(2) * self.area();
+        let noise = CENTRE_NOISE.powi(2) * self.sides.area();
         let forecast = |axes: [Kalman; 2], probability: f32| {
             let variance = (axes[0].position_variance + axes[1].position_variance) / 2.0 + noise;
             let least_cost = (variance / noise / probability).ln();
@@ -150,7 +137,6 @@ impl Motion {
         Expectation {
             models: [forecast(self.steady, 1.0 - self.agility), forecast(self.agile, self.agility)],
             sides: self.sides,
-            side_variance: (self.side_variance + SIDE_NOISE.powi(2)) * self.area(),
         }
     }
 }
@@ -180,8 +166,7 @@ impl Forecast {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Expectation {
     models: [Forecast; 2],
-    sides: [f32; 2],
-    side_variance: f32,
+    pub sides: Sides,
 }
 
 impl Expectation {
@@ -190,15 +175,10 @@ impl Expectation {
         self.models[usize::from(self.models[1].least_cost < self.models[0].least_cost)]
     }
 
-    /// The squared Mahalanobis distance of a box's sides.
-    pub fn misfit(&self, rect: &Rect) -> f32 {
-        length(between(self.sides, [rect.w, rect.h])).powi(2) / self.side_variance
-    }
-
     /// The negative log-likelihood of a box. It is 0 for a certain and perfect fit.
     pub fn cost(&self, rect: &Rect) -> f32 {
         let [steady, agile] = self.models.map(|model| model.cost(rect.centre()));
-        steady.min(agile) + self.misfit(rect) / 2.0
+        steady.min(agile) + self.sides.misfit(rect) / 2.0
     }
 
     /// How far from the likeliest centre a box may be at this cost.

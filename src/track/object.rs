@@ -5,14 +5,14 @@ use super::path::{Path, Waypoint};
 use super::plane::{Point, between};
 use crate::{Detection, Rect};
 
-/// An object is confirmed once it has been seen in this many frames. Any two boxes make a velocity, and only a third tests it.
+/// The sightings that confirm an object. Any two boxes make a velocity, and only a third tests it.
 const HITS: u32 = 3;
 /// The frames in a row that may miss an object that is not yet confirmed.
 const TENTATIVE_MISSES: u32 = 2;
-/// A confirmed object ends once it has been missed in more than this many frames, and for more than [`MAX_AGE`]
-/// seconds. The first serves slow sources, and the second is about as long as one walker hides another.
-const MAX_MISSES: u32 = 5;
+/// A confirmed object ends once it has been missed for this many seconds, about as long as one walker hides another.
 const MAX_AGE: f32 = 2.0;
+/// One that was on its way out of the frame ends after this many, before it takes the box of one that comes in.
+const EDGE_AGE: f32 = 0.4;
 
 #[derive(Clone, Debug)]
 pub(super) struct Object {
@@ -101,11 +101,13 @@ impl Object {
     }
 
     /// Whether it has been missed for too long, or has left the frame.
-    pub fn has_ended(&self, frame: Option<Rect>) -> bool {
+    pub fn has_ended(&self, frame: Option<Rect>, period: f32) -> bool {
         if self.id.is_none() {
             return self.misses > TENTATIVE_MISSES;
         }
-        let is_outside = frame.is_some_and(|frame| frame.intersection(&self.motion.rect()).area() == 0.0);
-        (self.misses > 0 && is_outside) || (self.misses > MAX_MISSES && self.age > MAX_AGE)
+        let is_off = |frame: Rect| frame.intersection(&self.motion.rect()).area() == 0.0;
+        let is_outside = self.misses > 0 && frame.is_some_and(is_off);
+        let has_walked_out = self.age > EDGE_AGE && self.path.way_out(frame, period).is_some();
+        is_outside || has_walked_out || self.age > MAX_AGE
     }
 }

@@ -106,10 +106,14 @@ impl Path {
         self.pending.drain(..self.pending.len() - 1);
     }
 
-    /// The two ends of its last step.
-    pub fn end(&self, frame: Option<Rect>, period: f32) -> [Waypoint; 2] {
-        let last = self.pending[0];
-        [last, self.heading.and_then(|heading| outside(last, heading, 1.0, frame, period)).unwrap_or(last)]
+    /// Where it was last seen.
+    pub fn last(&self) -> Waypoint {
+        self.pending[self.pending.len() - 1]
+    }
+
+    /// Where it would leave the frame, if it was last at the edge and heading out.
+    pub fn way_out(&self, frame: Option<Rect>, period: f32) -> Option<Waypoint> {
+        outside(self.last(), self.heading?, 1.0, frame, period)
     }
 }
 

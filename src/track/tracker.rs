@@ -14,6 +14,11 @@ const LOW_SHARE: f32 = 0.15;
 const LEAST_INTERVAL: f32 = 1e-3;
 /// The newest interval's share of the usual time between frames.
 const PERIOD_RATE: f32 = 0.2;
+/// An interval counts as no more than this many of those, so that a pause does not pass for a slow source.
+const LONG_INTERVAL: f32 = 4.0;
+/// A slower source is taken for a time-lapse, and followed as if its frames were this many seconds apart. Otherwise
+/// anything could have gone anywhere between two.
+const MAX_PERIOD: f32 = 0.5;
 /// The share of a shift of the scene that is expected again in the next frame: none after a jolt, all in a pan.
 const SHIFT_PERSISTENCE: f32 = 0.5;
 
@@ -109,7 +114,7 @@ impl Tracker {
     }
 
     /// Takes the detections of the frame at `time` seconds, and gives those that belong to a confirmed track.
-    /// An object is confirmed in the third frame that shows it, or the fourth if it is fast and moves unlike the others.
+    /// An object is confirmed in the third frame that shows it, or the fourth if it moves unlike the others.
     pub fn update(&mut self, detections: &[Detection], time: f64) -> Tracks {
         let mut detections = detections.to_vec();
         detections.retain(|found| found.score >= self.least_score() && is_box(&found.rect));
@@ -142,8 +147,10 @@ impl Tracker {
 
     fn predict(&mut self, time: f64) {
         let Some(last) = self.time.replace(time) else { return };
-        let elapsed = ((time - last) as f32).max(LEAST_INTERVAL);
-        self.period += (elapsed - self.period) * if self.period > 0.0 { PERIOD_RATE } else { 1.0 };
+        let interval = ((time - last) as f32).max(LEAST_INTERVAL);
+        let last_period = if self.period > 0.0 { self.period } else { interval };
+        self.period = last_period + PERIOD_RATE * (interval.min(LONG_INTERVAL * last_period) - last_period);
+        let elapsed = interval * (MAX_PERIOD / self.period).min(1.0);
         for object in &mut self.objects {
             object.predict(elapsed);
         }
@@ -153,8 +160,9 @@ impl Tracker {
     fn associate(&mut self, detections: &[Detection]) -> Vec<Option<usize>> {
         let mut association = Association::new(detections, self.threshold, self.frame);
         if let Some(shift) = association.scene_shift(&self.objects) {
+            let velocity = shift.map(|pixels| SHIFT_PERSISTENCE * pixels / self.period.min(MAX_PERIOD));
             for object in &mut self.objects {
-                object.motion.shift(shift, shift.map(|pixels| SHIFT_PERSISTENCE * pixels / self.period));
+                object.motion.shift(shift, velocity);
             }
         }
         association.continue_tracks(&self.objects);
@@ -174,15 +182,15 @@ impl Tracker {
         let Some(id) = object.id else { return };
         let class = object.class();
         tracks.tracks.push(Track { id, detection: Detection { class, rect: object.motion.rect(), ..object.sighting } });
-        object
-            .path
-            .advance(self.frame, self.period, |leg, from, to| tracks.steps.push(Step { id, class, leg, from, to }));
+        let add_step = |leg, from, to| tracks.steps.push(Step { id, class, leg, from, to });
+        object.path.advance(self.frame, self.period, add_step);
     }
 
     fn forget_ended(&mut self, tracks: &mut Tracks) {
-        for object in self.objects.extract_if(.., |object| object.has_ended(self.frame)) {
+        for object in self.objects.extract_if(.., |object| object.has_ended(self.frame, self.period)) {
             let Some(id) = object.id else { continue };
-            let [from, to] = object.path.end(self.frame, self.period);
+            let from = object.path.last();
+            let to = object.path.way_out(self.frame, self.period).unwrap_or(from);
             tracks.steps.push(Step { id, class: object.class(), leg: Leg::Last, from, to });
         }
     }

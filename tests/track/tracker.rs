@@ -61,6 +61,19 @@ fn time_and_not_the_number_of_frames_says_where_an_object_is() {
 }
 
 #[test]
+fn a_time_lapse_is_followed_and_so_is_a_source_that_resumes_after_a_pause() {
+    let mut lapse = tracker();
+    let mut paused = tracker();
+    for frame in 0..30 {
+        let found = [at(100.0 + 5.0 * frame as f32, 100.0)];
+        let tracks = lapse.update(&found, 600.0 * f64::from(frame));
+        assert!(frame < 2 || ids(&tracks) == [1], "frame {frame}");
+        let tracks = paused.update(&found, f64::from(frame) / FPS + if frame < 10 { 0.0 } else { 600.0 });
+        assert!(frame < 12 || ids(&tracks) == [2], "frame {frame}");
+    }
+}
+
+#[test]
 fn ids_survive_a_camera_that_pans_and_is_knocked() {
     let frames = (0..90).map(|frame| {
         let pan = 60.0 * (frame as f32 / 8.0).sin() + if frame > 40 { 2.5 * SIDE } else { 0.0 };
@@ -116,6 +129,17 @@ fn jitter_is_halved_without_trailing_a_moving_object() {
     let tracks = follow((0..60).map(|frame| vec![at(place(frame) + [1.0, -1.0][frame % 2], 100.0)]));
     for (frame, tracks) in tracks.iter().enumerate().skip(20) {
         assert!((tracks[0].detection.rect.centre()[0] - place(frame)).abs() < 0.5, "frame {frame}: {tracks:?}");
+    }
+}
+
+#[test]
+fn a_box_keeps_up_with_an_object_that_doubles_its_size_in_a_second() {
+    let growing = |frame: usize| {
+        let side = 40.0 * (frame.saturating_sub(30) as f32 / 30.0).exp2();
+        Detection { rect: Rect::new(300.0 - side / 2.0, 200.0 - side / 2.0, side, side), ..at(0.0, 0.0) }
+    };
+    for (frame, tracks) in follow((0..90).map(|frame| vec![growing(frame)])).iter().enumerate().skip(2) {
+        assert!(ids(tracks) == [1] && tracks[0].detection.rect.iou(&growing(frame).rect) > 0.8, "{frame}: {tracks:?}");
     }
 }
 
