@@ -130,7 +130,7 @@ pub(crate) fn is_stream(path: &Path) -> bool {
 }
 
 /// An empty file beside the one that `path` leads to, with the permissions it should have, and that file's path.
-fn stage(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+pub(crate) fn stage(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     let target = follow_links(path)?;
     if target.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::ErrorKind::IsADirectory.into());

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use super::feed::{Counts, Feed};
 use super::{Source, VideoFrame, camera, file, raw, stream};
+use crate::images::has_extension;
 use crate::{Error, PixelFormat, Result};
 
 /// How to open a [`Source`]. A setting that does not apply to the source is an error.
@@ -69,6 +70,7 @@ impl Capture {
             let run = || match &source {
                 Source::Camera(index) => camera::run(&feed, *index, &options),
                 Source::Stream(url) => stream::run(&feed, url),
+                Source::File(path) if has_extension(path, "sdp") => stream::run_session(&feed, path),
                 Source::File(path) => file::run(&feed, path, options.looping),
                 Source::Stdin => raw::run(&feed, &options),
             };

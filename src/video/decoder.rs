@@ -5,18 +5,32 @@ use std::ffi::OsString;
 use std::io::Read;
 
 use super::Outcome;
-use super::ffmpeg::{Ffmpeg, Orphan, error_in, words};
+use super::faults::{Faults, is_failed_frame};
+use super::ffmpeg::{Ffmpeg, Orphan, STOPPED, words};
 use super::raw_format::RawFormat;
 use crate::Picture;
+use crate::images::check_size;
 
 /// Every frame goes raw to standard output, once its time in microseconds has gone to standard error. Of the formats
 /// named, ffmpeg takes the nearest to the input's, so the usual 4:2:0 is not converted at all. It applies rotation
-/// metadata before these filters, and the first of them stretches pixels that are not square. More encoder threads would delay frames.
+/// metadata before these filters. More encoder threads would delay frames.
+///
+/// The first filter stretches pixels that are not square. It is set up again whenever the size changes, and then logs
+/// the new one as a number: 7, five digits for the width and five for the height.
 const OUTPUT: &str = "-map 0:V:0 -map_metadata -1 -map_chapters -1 -fps_mode passthrough -enc_time_base 1/1000000 \
-    -vf scale=w='iw*max(sar,1)+0.5':h='ih/min(sar,1)+0.5',\
+    -noautoscale -vf \
+    scale=w='st(0,floor(iw*max(sar,1)+0.5));print(7e10+ld(0)*1e5+floor(ih/min(sar,1)+0.5));ld(0)':\
+    h='ih/min(sar,1)+0.5',\
     format=yuv420p|yuvj420p|yuyv422|gray|gray16le|rgb24|rgba,\
     settb=AVTB,metadata=add:key=timed:value=1,metadata=print:key=timed:direct=1:file='pipe\\:2' \
     -c:v rawvideo -threads 1 -flush_packets 1 -f rawvideo pipe:1";
+
+/// A frame that the log has told of.
+struct Announced {
+    /// Some have none.
+    time: Option<f64>,
+    size: (u32, u32),
+}
 
 /// An ffmpeg that decodes one input.
 pub(super) struct Decoder {
@@ -31,14 +45,15 @@ pub(super) struct Decoder {
     pub segmented: bool,
     /// The length in seconds that the input states, or 0.
     length: f64,
-    /// Known once the log has described the output. Later frames are scaled and converted to it.
+    /// Known once the log has described the output. Later frames are converted to it.
     format: Option<RawFormat>,
     /// Whether the log is past its description of the input.
     describing_output: bool,
-    /// The times of frames that have been announced and not yet read. Some have none.
-    announced: VecDeque<Option<f64>>,
-    /// The last error that ffmpeg reported, fatal or not.
-    error: Option<String>,
+    /// That of the frames announced from now on.
+    size: (u32, u32),
+    /// The frames not yet read.
+    announced: VecDeque<Announced>,
+    faults: Faults,
 }
 
 impl Decoder {
@@ -54,8 +69,9 @@ impl Decoder {
             length: 0.0,
             format: None,
             describing_output: false,
+            size: (0, 0),
             announced: VecDeque::new(),
-            error: None,
+            faults: Faults::default(),
         })
     }
 
@@ -63,21 +79,22 @@ impl Decoder {
     pub fn read(&mut self) -> Option<Picture> {
         loop {
             if let Some(format) = &self.format
-                && let Some(time) = self.announced.pop_front()
+                && let Some(Announced { time, size }) = self.announced.pop_front()
             {
-                let mut bytes = Vec::with_capacity(format.bytes());
-                let read = self.ffmpeg.stdout.by_ref().take(format.bytes() as u64).read_to_end(&mut bytes);
+                let length = format.bytes(size);
+                let mut bytes = Vec::with_capacity(length);
+                let read = self.ffmpeg.stdout.by_ref().take(length as u64).read_to_end(&mut bytes);
                 // If the frame is not whole, ffmpeg is exiting and the rest of its log says why.
-                if read.is_ok_and(|read| read == format.bytes()) {
+                if read.is_ok_and(|read| read == length) {
                     self.time = time.unwrap_or(self.time);
                     self.frames += 1;
-                    return Some(format.picture(bytes));
+                    return Some(format.picture(bytes, size));
                 }
             }
             let line = self.ffmpeg.log.recv().ok()?;
             if let Err(cause) = self.note(&line) {
                 self.ffmpeg.process.kill();
-                self.error = Some(cause);
+                self.faults.last = Some(cause);
                 return None;
             }
         }
@@ -90,11 +107,13 @@ impl Decoder {
 
     /// Whether the whole input was decoded. Call it after the last frame.
     pub fn outcome(self) -> Outcome {
-        let error = self.error.or((!self.ffmpeg.succeeded()).then(|| "ffmpeg was stopped".into()));
+        let failure = (!self.ffmpeg.succeeded()).then_some(STOPPED);
+        let last = self.faults.last.as_deref();
+        let error = if failure.is_some() || self.frames == 0 { last.or(failure) } else { self.faults.damage() };
         match (error, self.frames) {
             (None, 0) => Err("it holds no frames".into()),
             (None, _) => Ok(()),
-            (Some(cause), 0) => Err(cause),
+            (Some(cause), 0) => Err(cause.into()),
             (Some(cause), read) => Err(format!("damaged, so the {read} frames read may not be all: {cause}")),
         }
     }
@@ -110,7 +129,8 @@ impl Decoder {
         if let Some((stamp, _)) = line.split_once(" pts_time:")
             && let Some((_, micros)) = stamp.rsplit_once(" pts:")
         {
-            self.announced.push_back(micros.trim().parse().ok().map(|micros: f64| micros / 1e6));
+            let time = micros.trim().parse().ok().map(|micros: f64| micros / 1e6);
+            self.announced.push_back(Announced { time, size: self.size });
             return Ok(());
         }
         if let Some(info) = line.strip_prefix("[info] ") {
@@ -118,12 +138,20 @@ impl Decoder {
                 self.length = clock.split(':').fold(0.0, |sum, part| sum * 60.0 + part.parse().unwrap_or(0.0));
             }
             self.segmented |= info.starts_with("Input #0, hls,") || info.starts_with("Input #0, dash,");
-        } else if !line.contains("non monotonically increasing dts") {
-            // The wording of ffmpeg 5, then that of later versions.
-            let failed = ["Error while decoding stream", "Error submitting packet to decoder", "Decoding error"];
-            self.corrupt += u64::from(failed.iter().any(|text| line.contains(text)));
-            self.error = error_in(line).or(self.error.take());
         }
+        if let Some(size) = announced_size(line) {
+            check_size(size)?;
+            self.size = size;
+        }
+        self.corrupt += u64::from(is_failed_frame(line));
+        self.faults.note(line);
         Ok(())
     }
+}
+
+/// The size in the number that [`OUTPUT`] logs.
+fn announced_size(line: &str) -> Option<(u32, u32)> {
+    let number = line.strip_suffix(".000000")?;
+    let (width, height) = number.get(number.len().checked_sub(11)?..)?.strip_prefix('7')?.split_at_checked(5)?;
+    width.parse().ok().zip(height.parse().ok())
 }

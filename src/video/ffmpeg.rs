@@ -10,6 +10,9 @@ use std::thread;
 use super::Outcome;
 use crate::images::decode::not_started;
 
+/// The cause of a failure that ffmpeg did not explain.
+pub(super) const STOPPED: &str = "ffmpeg was stopped";
+
 /// What becomes of ffmpeg if this program is killed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Orphan {
@@ -72,6 +75,17 @@ impl Ffmpeg {
     pub fn succeeded(&self) -> bool {
         self.process.0.lock().unwrap().wait().is_ok_and(|status| status.success())
     }
+
+    /// Waits for an ffmpeg that writes a file. Version 5 exits with success after failing to write, so any line of
+    /// the log in which `fault` finds a cause counts too.
+    pub fn finish(&self, fault: impl Fn(&str) -> Option<String>) -> Outcome {
+        let lines = Vec::from_iter(self.log.iter());
+        match lines.iter().find_map(|line| fault(line)) {
+            Some(cause) => Err(cause),
+            None if self.succeeded() => Ok(()),
+            None => Err(lines.iter().rev().find_map(|line| error_in(line)).unwrap_or_else(|| STOPPED.into())),
+        }
+    }
 }
 
 impl Drop for Ffmpeg {
@@ -107,6 +121,11 @@ fn isolate(command: &mut Command, orphan: Orphan) {
 /// Splits fixed arguments at their spaces.
 pub(super) fn words(text: &str) -> Vec<OsString> {
     text.split_whitespace().map(OsString::from).collect()
+}
+
+/// The part of ffmpeg that a log line comes from, such as `mjpeg`. The program itself has no name.
+pub(super) fn speaker(line: &str) -> &str {
+    line.strip_prefix('[').and_then(|rest| rest.split_once(" @ ")).map_or("", |(name, _)| name)
 }
 
 /// The cause in a log line, if the line reports an error. It holds no URL, and so no password.

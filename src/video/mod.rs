@@ -1,7 +1,7 @@
 //! Cameras, streams and video files.
 //!
 //! [`Capture`] is for live work: it gives the newest frame of any [`Source`] and drops those you were too slow for.
-//! [`VideoFile`] gives every frame of a file. [`Tracker`] follows detections from frame to frame, and
+//! [`VideoFile`] gives every frame of a file. [`track`](crate::track) follows detections from frame to frame, and
 //! [`VideoWriter`] records. All but Linux cameras and raw frames need the `ffmpeg` program, version 5.1 or later.
 //!
 //! ```no_run
@@ -22,11 +22,13 @@
 mod camera;
 mod capture;
 mod decoder;
+mod faults;
 mod feed;
 mod ffmpeg;
 mod file;
 mod raw;
 mod raw_format;
+mod sound;
 mod source;
 mod stream;
 mod training;

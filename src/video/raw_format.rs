@@ -1,5 +1,6 @@
 //! What the raw frames from ffmpeg hold, as its log describes them.
 
+use image::imageops::{self, FilterType};
 use image::{ImageBuffer, Luma, RgbaImage};
 
 use super::Outcome;
@@ -7,8 +8,12 @@ use crate::images::decode::{Transfer, to_rgb};
 use crate::images::{Backdrop, check_size};
 use crate::{Picture, PixelFormat, YuvColours, YuvMatrix};
 
+/// Aspect ratios within this share are one shape, since encoders round sides to multiples of 16.
+const SAME_SHAPE: f64 = 0.03;
+
 #[derive(Debug, PartialEq)]
 pub(super) struct RawFormat {
+    /// That of the first frame.
     size: (u32, u32),
     /// With none, they are 16-bit grey, as from a thermal or scientific camera.
     pixels: Option<PixelFormat>,
@@ -47,15 +52,15 @@ impl RawFormat {
     }
 
     /// The bytes of one frame.
-    pub fn bytes(&self) -> usize {
-        let [width, height] = [self.size.0 as usize, self.size.1 as usize];
+    pub fn bytes(&self, size: (u32, u32)) -> usize {
+        let [width, height] = [size.0 as usize, size.1 as usize];
         self.pixels.map_or(size_of::<u16>() * width * height, |pixels| pixels.packed_bytes([width, height]))
     }
 
-    /// Takes the bytes of one frame. Only depth, transparency and HDR need any work.
-    pub fn picture(&self, bytes: Vec<u8>) -> Picture {
+    /// Takes the bytes of one frame. Only depth, transparency, HDR and a new resolution need any work.
+    pub fn picture(&self, bytes: Vec<u8>, size: (u32, u32)) -> Picture {
         const WHOLE: &str = "the frame is whole";
-        let (width, height) = self.size;
+        let (width, height) = size;
         let mut picture: Picture = match self.pixels {
             None => {
                 let samples = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
@@ -69,6 +74,11 @@ impl RawFormat {
         };
         if let Some(transfer) = self.hdr {
             transfer.tone_map(&mut picture);
+        }
+        // At one resolution, lines and zones stay where they were put. A picture of another shape is another view.
+        let aspect = |(width, height): (u32, u32)| f64::from(width) / f64::from(height);
+        if size != self.size && (aspect(size) / aspect(self.size) - 1.0).abs() < SAME_SHAPE {
+            return imageops::resize(&*picture, self.size.0, self.size.1, FilterType::Triangle).into();
         }
         picture
     }

@@ -19,7 +19,7 @@ pub enum Source {
     Camera(Option<u32>),
     /// The URL of an RTSP, HTTP or other stream that ffmpeg reads.
     Stream(String),
-    /// A video file, played at its own pace.
+    /// A video file, played at its own pace, or an SDP file that describes an RTP stream.
     File(PathBuf),
     /// Raw frames on standard input: `-`.
     Stdin,

@@ -42,6 +42,7 @@ fn the_mode_with_the_full_rate_is_chosen_and_the_camera_is_released() {
         ("", "/dev/video3 --fps 10", "YUYV 640x480 10", false),
         ("", "--size 1280x720 --fps 15", "MJPG 1280x720 15", false),
         ("", "--size 1920x1080", "MJPG 1280x720 30", true),
+        ("pi", "", "MJPG 640x480 30", false),
         ("fixed", "--size 640x480", "YUYV 160x120 30", true),
     ] {
         let (records, errors) = start(folder.path(), fault, &format!("{args} --frames 1 --min-size 100")).finish(0);
@@ -79,6 +80,8 @@ fn each_fault_says_what_to_do() {
         ("denied", "", "usermod -aG video"),
         ("busy", "3", "camera 3: it is busy; close the program"),
         ("silent", "", "no whole frames in MJPG 640x480 at 30 fps; reconnect it"),
+        ("pi-only", "", "camera: it needs the media controller"),
+        ("pi-only", "3", "pipe it in: rpicam-vid"),
         ("", "2", "camera 2: there is no such camera; `houghforest devices`"),
     ] {
         let error = failure(&mut plug_in(watch(folder.path(), source), folder.path(), fault));
@@ -89,10 +92,12 @@ fn each_fault_says_what_to_do() {
 }
 
 #[test]
-fn devices_lists_the_camera_but_not_its_metadata_node() {
+fn devices_lists_the_camera_by_any_name_and_no_other_node() {
     let folder = mock();
-    let mut command = plug_in(Command::new(env!("CARGO_BIN_EXE_houghforest")), folder.path(), "");
-    let listing = String::from_utf8(command.arg("devices").output().unwrap().stdout).unwrap();
-    assert!(listing.contains("3: Mock Camera (MJPG 640x480 at 30 fps)"), "{listing}");
-    assert_eq!(listing.matches("Mock Camera").count(), 1);
+    for (fault, name) in [("", "Mock Camera"), ("pi", "Mock Camera"), ("misnamed", "Caméra int\u{fffd}")] {
+        let mut command = plug_in(Command::new(env!("CARGO_BIN_EXE_houghforest")), folder.path(), fault);
+        let listing = String::from_utf8(command.arg("devices").output().unwrap().stdout).unwrap();
+        assert!(listing.contains(&format!("3: {name} (MJPG 640x480 at 30 fps)")), "{listing}");
+        assert_eq!(listing.matches(name).count(), 1);
+    }
 }

@@ -1,6 +1,7 @@
 //! Reading, playing and writing files.
 
 use std::fs;
+use std::path::Path;
 
 use houghforest::video::{Capture, CaptureOptions, VideoFile, VideoWriter, is_video};
 use houghforest::{AsFrame, PixelFormat};
@@ -114,6 +115,95 @@ fn a_cut_file_gives_its_frames_and_then_an_error() {
     let mut read: Vec<_> = VideoFile::open(&clip).unwrap().collect();
     assert!(read.pop().unwrap().unwrap_err().to_string().contains("count.mkv: damaged"));
     assert!(read.len() > 10 && read.iter().all(Result::is_ok));
+}
+
+#[test]
+fn a_picture_that_the_decoder_had_to_patch_is_damage() {
+    let folder = tempdir().unwrap();
+    let clip = ffmpeg(folder.path(), "-f lavfi -i testsrc2=s=320x240 -frames:v 5 -g 1 clip.h264");
+    let bytes = fs::read(&clip).unwrap();
+    fs::write(&clip, &bytes[..bytes.len() - 1000]).unwrap();
+    assert!(VideoFile::open(&clip).unwrap().last().unwrap().unwrap_err().to_string().contains("clip.h264: damaged"));
+}
+
+#[test]
+fn a_webcams_odd_jpeg_fields_are_no_damage() {
+    let folder = tempdir().unwrap();
+    let jpeg = fs::read(ffmpeg(folder.path(), "-f lavfi -i testsrc=s=64x48 -frames:v 1 frame.jpg")).unwrap();
+    // An APP0 field too short for an identifier, as Logitech's cameras write. ffmpeg 5 logs an error for each.
+    let bare = folder.path().join("webcam.mjpeg");
+    fs::write(&bare, [&jpeg[..2], b"\xff\xe0\0\x04\0\0", &jpeg[2..]].concat().repeat(4)).unwrap();
+    let wrapped = ffmpeg(folder.path(), "-v quiet -i webcam.mjpeg -c copy webcam.avi");
+    assert_eq!([bare, wrapped].map(|clip| frames_of(&clip).len()), [4, 4]);
+}
+
+#[test]
+fn a_turn_to_portrait_keeps_its_shape_and_a_change_of_resolution_its_size() {
+    let folder = tempdir().unwrap();
+    let part = |size| {
+        let args = format!("-y -f lavfi -i color=s={size},drawbox=0:0:iw/2:ih/2:white:fill -frames:v 2 part.h264");
+        fs::read(ffmpeg(folder.path(), &args)).unwrap()
+    };
+    let clip = folder.path().join("turning.h264");
+    fs::write(&clip, ["64x48", "48x64", "128x96", "64x48"].map(part).concat()).unwrap();
+    let frames = frames_of(&clip);
+    let sizes = Vec::from_iter(frames.iter().map(|frame| frame.image.dimensions()));
+    assert_eq!(sizes, [[(64, 48); 2], [(48, 64); 2], [(64, 48); 2], [(64, 48); 2]].concat());
+
+    let saved = folder.path().join("saved.mp4");
+    let mut writer = VideoWriter::create(&saved).unwrap();
+    for (frame, (width, height)) in frames.iter().zip(sizes) {
+        let [x, y] = [width / 2, height / 2];
+        assert!(frame.image[(x - 4, y - 4)][0] > 200 && frame.image[(x + 4, y - 4)][0] < 50);
+        writer.write(&frame.image, frame.time).unwrap();
+    }
+    writer.finish().unwrap();
+    // The portrait is 36 pixels wide, from x = 14.
+    let portrait = &frames_of(&saved)[2].image;
+    assert_eq!([10, 18, 28, 36].map(|x| portrait[(x, 10)][0] > 128), [false, true, true, false]);
+}
+
+/// Silence, but for a tone from 2 s to 2.5 s.
+const TONE: &str = "aevalsrc=sin(3000*t)*between(t\\,2\\,2.5)";
+
+/// To within a frame.
+fn assert_tone_is_one_second_into_two(folder: &Path, name: &str) {
+    let samples = fs::read(ffmpeg(folder, &format!("-y -i {name} -ar 8000 -f u8 sound.raw"))).unwrap();
+    let tone = samples.iter().position(|sample| sample.abs_diff(128) > 40).unwrap();
+    assert!(tone.abs_diff(8000) < 320 && samples.len().abs_diff(16000) < 320, "{name}: {tone} of {}", samples.len());
+}
+
+#[test]
+fn saved_frames_get_the_sound_that_went_with_them() {
+    let folder = tempdir().unwrap();
+    let source =
+        ffmpeg(folder.path(), &format!("-f lavfi -i color=s=64x48 -f lavfi -i {TONE} -t 4 -c:a pcm_s16le in.mov"));
+    let silent = counting_clip(folder.path(), 100);
+    for name in ["a.mp4", "a.mov", "a.mkv", "a.webm"] {
+        let path = folder.path().join(name);
+        for source in [&silent, &source] {
+            let mut writer = VideoWriter::create(&path).unwrap().with_sound_of(source);
+            for frame in &frames_of(source)[25..75] {
+                writer.write(&frame.image, frame.time).unwrap();
+            }
+            writer.finish().unwrap();
+            assert_eq!(frames_of(&path).len(), 50, "{name}");
+        }
+        assert_tone_is_one_second_into_two(folder.path(), name);
+    }
+}
+
+#[test]
+fn sound_that_starts_before_the_pictures_stays_in_step_in_a_transport_stream() {
+    let folder = tempdir().unwrap();
+    let inputs = format!("-itsoffset 1 -f lavfi -i color=s=64x48 -f lavfi -i {TONE}");
+    let source = ffmpeg(folder.path(), &format!("{inputs} -t 3 -fps_mode passthrough in.ts"));
+    let mut writer = VideoWriter::create(folder.path().join("out.mp4")).unwrap().with_sound_of(&source);
+    for frame in frames_of(&source) {
+        writer.write(&frame.image, frame.time).unwrap();
+    }
+    writer.finish().unwrap();
+    assert_tone_is_one_second_into_two(folder.path(), "out.mp4");
 }
 
 #[test]

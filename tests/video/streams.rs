@@ -1,7 +1,7 @@
-//! HTTP and RTSP, against servers on loopback.
+//! HTTP, RTSP and RTP, against servers on loopback.
 
 use std::io::{self, BufRead, BufReader, Cursor, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -156,6 +156,31 @@ fn an_rtsp_camera_is_watched_through_a_reconnection_without_showing_its_password
     let errors = running.finish(0).1;
     assert!(errors.contains("reconnected") && !errors.contains("s3cret"), "{errors}");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "ffmpeg wrote a report");
+}
+
+/// Sends a test picture to a free port of this machine until it is dropped. Returns the URL.
+fn rtp_sender(folder: &Path, output: &str) -> (Running, String) {
+    // RTP takes an even port, and RTCP the next.
+    let is_free = |port: &u16| port.is_multiple_of(2) && UdpSocket::bind(("127.0.0.1", port + 1)).is_ok();
+    let port = eventually("two free ports", || {
+        Some(UdpSocket::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port()).filter(is_free)
+    });
+    let url = format!("rtp://127.0.0.1:{port}");
+    let args = "-nostdin -v error -re -f lavfi -i testsrc=s=64x48 -c:v libx264 -tune zerolatency -g 5";
+    let mut command = Command::new("ffmpeg");
+    (Running::start(command.args(args.split(' ')).args(output.split(' ')).arg(&url).current_dir(folder)), url)
+}
+
+#[test]
+fn rtp_is_read_by_its_url_or_else_by_its_sdp_file() {
+    let folder = tempdir().unwrap();
+    let size = |capture: Capture| capture.read().unwrap().unwrap().image.dimensions();
+    let (_sender, url) = rtp_sender(folder.path(), "-f rtp_mpegts");
+    assert_eq!(size(Capture::open(&url).unwrap()), (64, 48));
+
+    let (_sender, url) = rtp_sender(folder.path(), "-sdp_file stream.sdp -f rtp");
+    assert!(Capture::open(&url).err().unwrap().to_string().contains("give the sender's .sdp file"));
+    assert_eq!(size(Capture::open(&folder.path().join("stream.sdp")).unwrap()), (64, 48));
 }
 
 #[test]

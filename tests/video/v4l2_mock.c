@@ -3,7 +3,9 @@
  * Structures and request numbers come from the kernel's own header, so a wrong layout in the caller is refused.
  * Behaviour follows Documentation/userspace-api/media/v4l. A call that a driver would refuse aborts the program.
  *
- * MOCK_FAULT  absent, denied, busy, silent, unplugged, corrupt or fixed (it ignores the mode asked for)
+ * MOCK_FAULT  absent, denied, busy, silent, unplugged, corrupt, fixed (it ignores the mode asked for),
+ *             misnamed (its name is cut within a character), pi (/dev/video2 needs the media controller) or
+ *             pi-only (so does /dev/video3, which then refuses to stream)
  * MOCK_JPEG   the file sent as each MJPEG frame
  * MOCK_LOG    a file that gets a line when streaming starts and when it stops */
 #define _GNU_SOURCE
@@ -139,6 +141,9 @@ int ioctl(int fd, unsigned long wide_request, ...) {
             .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_META_CAPTURE | V4L2_CAP_STREAMING | V4L2_CAP_DEVICE_CAPS,
             .device_caps = V4L2_CAP_STREAMING | (node == PICTURES ? V4L2_CAP_VIDEO_CAPTURE : V4L2_CAP_META_CAPTURE),
         };
+        struct v4l2_capability *can = argument;
+        if (fault("misnamed")) strcpy((char *)can->card, "Cam\xc3\xa9ra int\xc3");
+        if (fault("pi-only") || (fault("pi") && node == METADATA)) can->device_caps |= V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_IO_MC;
         return 0;
     case VIDIOC_ENUM_FMT: {
         struct v4l2_fmtdesc *format = argument;
@@ -198,6 +203,7 @@ int ioctl(int fd, unsigned long wide_request, ...) {
     case VIDIOC_STREAMON:
     case VIDIOC_STREAMOFF:
         assert(*(int *)argument == V4L2_BUF_TYPE_VIDEO_CAPTURE && buffers);
+        if (fault("pi-only")) return refuse(EPIPE);
         streaming = request == VIDIOC_STREAMON;
         if (!streaming) queued = 0;
         record(streaming ? "on" : "off");

@@ -5,6 +5,7 @@
 mod desktop;
 #[cfg(target_os = "linux")]
 mod modes;
+mod nearest;
 #[cfg(target_os = "linux")]
 mod v4l2;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use linuxvideo::format::{FrameIntervals, FrameSizes, PixelFormat as Fourcc};
 use linuxvideo::{BufType, Device, Fract};
 
-use super::{DEFAULT_FPS, DEFAULT_SIZE};
+use super::{DEFAULT_FPS, DEFAULT_SIZE, nearest};
 use crate::PixelFormat;
 use crate::video::CaptureOptions;
 
@@ -20,16 +20,8 @@ pub(super) const FORMATS: [(Fourcc, Option<PixelFormat>); 7] = [
     (Fourcc::from_fourcc(*b"GREY"), Some(PixelFormat::Grey)),
 ];
 
-/// What a mode costs for the logarithm of its rate's shortfall or excess, where that of its width or height costs 1.
-const TOO_SLOW: f64 = 3.0;
-const TOO_FAST: f64 = 0.1;
-/// A size that was asked for outweighs a rate that was, and that outweighs any default.
-const ASKED_SIZE: f64 = 1000.0;
-const ASKED_RATE: f64 = 10.0;
 /// The cost of each place down [`FORMATS`], which only breaks ties.
 const WORSE_FORMAT: f64 = 0.01;
-/// Rates within this share count as equal, as 29.97 and 30 do.
-const RATE_TOLERANCE: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
@@ -46,22 +38,13 @@ impl Mode {
 
     /// Whether this has the size and rate that were asked for, if any were.
     pub fn satisfies(&self, options: &CaptureOptions) -> bool {
-        options.size.is_none_or(|size| size == self.size)
-            && options.fps.is_none_or(|fps| (self.fps() / fps - 1.0).abs() < RATE_TOLERANCE)
+        nearest::satisfies(self.size, self.fps(), options)
     }
 
-    /// How far this is from what is wanted. What was asked for outweighs a default, and by default half the rate is
-    /// worse than half the width and height.
+    /// How far this is from what is wanted.
     fn cost(&self, options: &CaptureOptions) -> f64 {
-        let (width, height) = options.size.unwrap_or(DEFAULT_SIZE);
-        let apart = |a: u32, b: u32| (f64::from(a) / f64::from(b)).ln().abs();
-        let size = apart(self.size.0, width) + apart(self.size.1, height);
-        let shortfall = (options.fps.unwrap_or(DEFAULT_FPS) / self.fps()).ln();
-        let rate = if shortfall > 0.0 { TOO_SLOW * shortfall } else { -TOO_FAST * shortfall };
         let rank = FORMATS.iter().take_while(|format| format.0 != self.fourcc).count();
-        size * options.size.map_or(1.0, |_| ASKED_SIZE)
-            + rate * options.fps.map_or(1.0, |_| ASKED_RATE)
-            + rank as f64 * WORSE_FORMAT
+        nearest::cost(self.size, self.fps(), options) + rank as f64 * WORSE_FORMAT
     }
 }
 

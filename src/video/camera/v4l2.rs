@@ -18,6 +18,9 @@ use crate::{Frame, Picture, PixelFormat};
 const POLL_MILLIS: i32 = 100;
 const MAX_MISSES: u32 = 100;
 const UNREADABLE: &str = "it offers none of MJPEG, YUYV, NV12, RGB, BGR and grey; convert with ffmpeg and pipe it in";
+const NEEDS_MEDIA_CONTROLLER: &str = "it needs the media controller, as a Raspberry Pi's camera does; pipe it in: \
+    rpicam-vid -n -t 0 --codec yuv420 --width 640 --height 480 -o - | \
+    houghforest watch - --size 640x480 --pixel-format yuv420p";
 
 fn path(index: u32) -> String {
     format!("/dev/video{index}")
@@ -33,7 +36,36 @@ fn open(index: u32) -> Outcome<Option<Device>> {
     }
 }
 
-/// Every node that is a camera or cannot be asked. The kernel numbers them below 256.
+/// Such a node gives nothing until its pipeline has been set up, which libcamera does. It is opened only by its number.
+fn needs_media_controller(device: &Device) -> bool {
+    device.capabilities().is_ok_and(|can| can.device_capabilities().contains(CapabilityFlags::IO_MC))
+}
+
+fn first_camera() -> Outcome<Device> {
+    let mut missing = NO_CAMERA;
+    for (_, device) in nodes() {
+        if !device.as_ref().is_ok_and(needs_media_controller) {
+            return device;
+        }
+        missing = NEEDS_MEDIA_CONTROLLER;
+    }
+    Err(missing.into())
+}
+
+/// What a camera calls itself. The kernel cuts that to 31 bytes, even within a character, on which linuxvideo panics.
+fn name(device: &Device) -> Option<String> {
+    /// `struct v4l2_capability`, which starts with 16 bytes for the driver's name and 32 for the card's.
+    type Capability = [u8; 104];
+    let mut capability: Capability = [0; _];
+    let query = libc::_IOR::<Capability>(b'V'.into(), 0);
+    // SAFETY: VIDIOC_QUERYCAP writes as many bytes as its number says, which is the size of the array.
+    if unsafe { libc::ioctl(device.as_raw_fd(), query, capability.as_mut_ptr()) } < 0 {
+        return None;
+    }
+    Some(String::from_utf8_lossy(capability[16..48].split(|&byte| byte == 0).next()?).into())
+}
+
+/// Every node that gives pictures or cannot be asked. The kernel numbers them below 256.
 fn nodes() -> impl Iterator<Item = (u32, Outcome<Device>)> {
     (0..256).filter_map(|index| Some((index, open(index).transpose()?)))
 }
@@ -52,20 +84,25 @@ fn advice(error: io::Error) -> String {
 
 pub(super) fn list() -> Vec<CameraInfo> {
     let describe = |(index, device): (u32, Outcome<Device>)| {
-        let name = device.as_ref().ok().and_then(|device| Some(device.capabilities().ok()?.card().to_owned()));
+        let name = device.as_ref().ok().and_then(name);
         let mode = device.and_then(|device| modes::choose(&device, &Default::default()).ok_or(UNREADABLE.into()));
         let detail = Some(mode.map_or_else(|cause| cause, |mode| mode.to_string()));
         CameraInfo { index, name: name.unwrap_or_else(|| path(index)), detail }
     };
-    nodes().map(describe).collect()
+    nodes().filter(|(_, device)| !device.as_ref().is_ok_and(needs_media_controller)).map(describe).collect()
 }
 
 /// Feeds the frames of a camera until it fails or the capture is stopped.
 pub(in crate::video) fn run(feed: &Feed, index: Option<u32>, options: &CaptureOptions) -> Outcome {
     let device = match index {
         Some(index) => open(index)?.ok_or(NO_SUCH_CAMERA)?,
-        None => nodes().next().ok_or(NO_CAMERA)?.1?,
+        None => first_camera()?,
     };
+    let hint = needs_media_controller(&device).then(|| format!("; {NEEDS_MEDIA_CONTROLLER}"));
+    stream(feed, device, options).map_err(|cause| cause + &hint.unwrap_or_default())
+}
+
+fn stream(feed: &Feed, device: Device, options: &CaptureOptions) -> Outcome {
     let wanted = modes::choose(&device, options).ok_or(UNREADABLE)?;
     let device = device.video_capture(PixFormat::new(wanted.size.0, wanted.size.1, wanted.fourcc)).map_err(advice)?;
     // The driver may change any part of the format, and one with a fixed rate refuses to set it.
