@@ -2,6 +2,7 @@
 
 mod bench;
 mod completions;
+mod counting;
 mod dataset;
 mod detect;
 mod devices;
@@ -9,6 +10,7 @@ mod eval;
 mod explain;
 mod inspect;
 mod options;
+mod signal;
 mod train;
 mod update;
 mod watch;

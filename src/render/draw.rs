@@ -1,4 +1,4 @@
-//! Boxes and captions drawn on pictures.
+//! Boxes, captions, lines and zones drawn on pictures.
 
 use std::sync::LazyLock;
 
@@ -29,10 +29,47 @@ pub fn class_colour(class_index: usize) -> Rgb<u8> {
 
 /// Draws each detection, the first on top, captioned with its class and score unless there are over 100.
 pub fn draw_detections(image: &mut RgbImage, detections: &[Detection], class_names: &[String]) {
-    for found in detections.iter().rev() {
+    draw_tracks(image, detections, &[], class_names);
+}
+
+/// Like [`draw_detections`], with each detection's track in its caption. With no `class_names` there are no captions.
+pub fn draw_tracks(image: &mut RgbImage, detections: &[Detection], ids: &[u64], class_names: &[String]) {
+    for (index, found) in detections.iter().enumerate().rev() {
         let name = class_names.get(found.class).filter(|_| detections.len() <= MAX_CAPTIONS);
-        let caption = name.map(|name| format!("{name} {:.2}", found.score)).unwrap_or_default();
+        let id = ids.get(index).map(|id| format!(" #{id}")).unwrap_or_default();
+        let caption = name.map(|name| format!("{name}{id} {:.2}", found.score)).unwrap_or_default();
         draw_box(image, found.rect, found.class, &caption);
+    }
+}
+
+/// Lines and zones take the palette from its second colour on, since the first is the commonest class's.
+fn outline_colour(number: usize) -> Rgb<u8> {
+    class_colour(1 + number % (PALETTE.len() - 1))
+}
+
+/// Draws a line through two points, or a polygon through more. `number` chooses its colour.
+pub fn draw_outline(image: &mut RgbImage, points: &[[f32; 2]], number: usize) {
+    let pen = (text_height(image) / 7.0).round();
+    let limits = [image.width() as f32, image.height() as f32];
+    for (from, to) in points.iter().zip(points.iter().cycle().skip(1)) {
+        // One dab for each pixel of the image along the axis that it runs more nearly along.
+        let along = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
+        let first = from[along].min(to[along]).max(0.0) as u32;
+        let last = from[along].max(to[along]).min(limits[along]) as u32;
+        for step in first..=last {
+            let share = (step as f32 - from[along]) / (to[along] - from[along]);
+            let [x, y] = [0, 1].map(|axis| from[axis] + share * (to[axis] - from[axis]) - pen / 2.0);
+            fill(image, Rect::new(x, y, pen, pen), outline_colour(number));
+        }
+    }
+}
+
+/// Writes rows of text down the right edge, each in the colour of the outline with its number. The top row is left
+/// free for a status line.
+pub fn draw_legend(image: &mut RgbImage, rows: &[(usize, String)]) {
+    for ((number, text), row) in rows.iter().zip(1u16..) {
+        let corner = [image.width() as f32, f32::from(row) * text_height(image)];
+        caption(image, corner, text, Rgb([0; 3]), outline_colour(*number));
     }
 }
 
@@ -108,6 +145,15 @@ mod tests {
         assert_eq!([image[(20, 60)], image[(69, 60)], image[(45, 89)]], [class_colour(1); 3]);
         assert_eq!([image[(19, 60)], image[(70, 60)], image[(45, 60)]], [Rgb([9; 3]); 3]);
         assert!((20..70).any(|x| image[(x, 33)][0] < 100), "the caption has dark ink");
+    }
+
+    #[test]
+    fn an_outline_is_closed_and_may_run_far_beyond_the_image() {
+        let mut image = RgbImage::new(100, 100);
+        draw_outline(&mut image, &[[10.0, 10.0], [90.0, 10.0], [10.0, 90.0]], 0);
+        draw_outline(&mut image, &[[-1e6, 95.0], [1e6, 95.0]], 1);
+        assert_eq!([image[(50, 10)], image[(50, 50)], image[(10, 50)]], [outline_colour(0); 3]);
+        assert_eq!([image[(30, 30)], image[(50, 95)]], [Rgb([0; 3]), outline_colour(1)]);
     }
 
     #[test]

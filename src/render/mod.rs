@@ -12,7 +12,7 @@ use image::codecs::png::PngEncoder;
 use crate::{Error, Result};
 
 pub use crate::printable::printable;
-pub use draw::{class_colour, draw_box, draw_detections, draw_text};
+pub use draw::{class_colour, draw_box, draw_detections, draw_legend, draw_outline, draw_text, draw_tracks};
 pub use heat::heat_map;
 pub(crate) use view::{THUMBNAIL, View};
 

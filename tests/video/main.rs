@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod camera;
+mod counting;
 mod files;
 mod streams;
 mod support;

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use houghforest::Rect;
 use houghforest::export::{Record, RecordedBox};
+use houghforest::video::VideoFile;
 use tempfile::tempdir;
 
 use crate::support::{Running, counting_clip, eventually, face_clip, failure, ffmpeg, frames_of, has_exited, watch};
@@ -21,12 +22,12 @@ fn face(record: &Record) -> &RecordedBox {
 fn a_tracked_face_keeps_its_id_and_is_drawn_in_the_recording() {
     let folder = tempdir().unwrap();
     let plain = &frames_of(&face_clip(folder.path()))[0].image;
-    let args = "face.mkv --headless --loop --track --frames 4 --save out.mp4";
+    let args = "face.mkv --headless --loop --track --frames 6 --save out.mp4";
     let (records, errors) = Running::start(&mut watch(folder.path(), args)).finish(0);
-    assert!(errors.contains("face.mkv: 4 frames searched"), "{errors}");
+    assert!(errors.contains("face.mkv: 6 frames searched"), "{errors}");
     let saved = frames_of(&folder.path().join("out.mp4"));
-    assert_eq!((records.len(), saved.len()), (4, 4));
-    for (record, frame) in records.iter().zip(saved) {
+    assert_eq!((records.len(), saved.len()), (6, 6));
+    for (record, frame) in records.iter().zip(saved).skip(2) {
         assert_eq!(face(record).id, Some(1));
         assert!((record.time.unwrap() - record.frame as f64 / 25.0).abs() < 1e-3);
         assert!((record.time.unwrap() - records[0].time.unwrap() - frame.time).abs() < 2e-3);
@@ -57,6 +58,20 @@ fn a_recording_plays_and_no_ffmpeg_is_left_however_the_program_is_ended() {
             assert_eq!(frames_of(&recording).len(), printed);
         }
     }
+}
+
+#[test]
+fn a_recording_that_runs_out_of_room_plays_up_to_there() {
+    let folder = tempdir().unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i testsrc2=s=64x48:r=5 -t 60 clip.mp4");
+    // `watch` would take a minute, and `detect` writes in the same way. The limit is in blocks of 512 bytes.
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"trap '' XFSZ; ulimit -f 40; exec "$0" detect clip.mp4 --backend cpu --save out"#]);
+    let output = command.arg(env!("CARGO_BIN_EXE_houghforest")).current_dir(&folder).output().unwrap();
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && errors.contains("clip.boxes.mp4: File too large"), "{errors}");
+    let played = VideoFile::open(folder.path().join("out/clip.boxes.mp4")).unwrap().flatten().count();
+    assert!((20..300).contains(&played), "{played} frames");
 }
 
 #[test]

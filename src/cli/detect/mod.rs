@@ -1,30 +1,36 @@
 //! `detect`: the objects in images, folders and videos.
 
+mod frames;
 mod pictures;
+mod sink;
 mod sources;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use houghforest::eval::{Batch, Detect};
-use houghforest::export::{Format, Record, Writer};
-use houghforest::render::draw_detections;
+use houghforest::export::{Crops, Format, Writer};
+use houghforest::track::Tracker;
 use houghforest::video::is_video;
-use houghforest::{Error, Picture, Result, files, images};
+use houghforest::{Error, Result, files, images};
 use indicatif::ProgressBar;
 
-use self::pictures::{Drawn, Pictures};
-use self::sources::{Job, Source, Sources};
+use self::frames::Recipe;
+use self::pictures::Pictures;
+use self::sink::{Outputs, Sink};
+use self::sources::{Job, Listing, Sources};
+use super::counting::{CountArgs, Counter};
 use super::options::DetectArgs;
-use super::{print_bytes, progress, report, warn};
+use super::signal::{is_interrupted, on_interrupt};
+use super::{progress, warn};
 
 const EXAMPLES: &str = "\
 Examples:
   houghforest detect photo.jpg --save out
   houghforest detect -m person street.mp4 --format jsonl
+  houghforest detect -m person street.mp4 --line door=320,0,320,480 --save out
   houghforest detect -m cells.hf plates --format counts -o counts.csv
   houghforest detect -m parts.hf images --format yolo -o labels
   find . -name '*.jpg' | houghforest detect - --format jsonl";
@@ -44,9 +50,17 @@ pub struct Args {
     /// Draw the boxes into DIR/NAME.boxes.jpg, .png or .mp4
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
-    /// Let --output replace files that may hold labels
+    /// Cut out each detection, or each track's best, into DIR/CLASS, and list them in DIR/crops.csv
+    #[arg(long, value_name = "DIR")]
+    crops: Option<PathBuf>,
+    /// Let --output replace files that may hold labels, and --crops earlier crops
     #[arg(long)]
     overwrite: bool,
+    /// The frame rate of images that are tracked as a video
+    #[arg(long, default_value_t = 30.0, value_parser = rate)]
+    fps: f64,
+    #[command(flatten)]
+    count: CountArgs,
     #[command(flatten)]
     detect: DetectArgs,
 }
@@ -56,100 +70,60 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(choices).try_map(|name| name.parse::<Format>())
 }
 
-/// A frame that a worker has finished with.
-struct Found {
-    source: Arc<Source>,
-    record: Record,
-    drawn: Option<Drawn>,
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|fps: &f64| fps.is_finite() && *fps > 0.0).ok_or("expected a number above 0")
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (model, options) = args.detect.load()?;
-    let sources = Sources::new(&args.sources, args.save.as_deref());
+    let (model, mut options) = args.detect.load()?;
+    let tracks_images = args.count.track || !args.count.lines.is_empty() || args.format == Format::Mot;
+    let listing = Listing { save: args.save.as_deref(), crops: args.crops.as_deref(), as_frames: tracks_images };
+    let sources = Sources::new(&args.sources, listing);
+    let may_have_videos = sources.frames().is_none();
+    let tracks_videos = tracks_images || (may_have_videos && !args.count.zones.is_empty());
+    let threshold = options.threshold.unwrap_or(model.threshold());
+    if tracks_videos {
+        options.threshold = Some(Tracker::new(threshold).least_score());
+    }
     let batch = Batch::new(&model, &options, sources.frames())?;
-    let pictures = args.save.as_deref().map(|folder| Pictures::create(folder, sources.paths())).transpose()?;
+    let counter = Counter::new(&args.count, model.classes(), batch.classes(), threshold)?;
+    let recipe =
+        Recipe { counter, tracks_videos, tracks_images, draws: args.save.is_some(), crops: args.crops.is_some() };
+
     let output = args.output.as_deref().filter(|&path| path != "-");
+    // Label files number all of the model's classes, so that they agree between runs.
+    let classes = if args.format == Format::Counts { batch.classes() } else { model.classes() };
+    let outputs = Outputs {
+        format: args.format,
+        pictures: listing.save.map(|folder| Pictures::create(folder, sources.paths())).transpose()?,
+        crops: listing.crops.map(|folder| Crops::create(folder, args.overwrite)).transpose()?,
+        writer: create_writer(&args, output, &sources, classes)?.with_track_ids(tracks_videos),
+    };
+    // Otherwise there is nothing to complete, and Ctrl-C may end the program at once.
+    if tracks_videos || (recipe.draws && may_have_videos) {
+        on_interrupt(|| {})?;
+    }
+    // Results that scroll past are progress enough.
+    let scrolls = output.is_none() && io::stdout().is_terminal();
+    let bar = if scrolls { ProgressBar::hidden() } else { progress(sources.frames()) };
+
+    let mut sink = Sink::new(&recipe, outputs, args.fps, bar);
+    let jobs = sources.jobs().take_while(|_| !is_interrupted());
+    let work = |job: Result<Job>, detect: Detect| recipe.examine(job?, detect);
+    let outcome = batch.run(jobs, work, |found| sink.accept(found));
+    let code = sink.finish(outcome);
+    for warning in batch.take_warnings() {
+        warn(warning);
+    }
+    code
+}
+
+fn create_writer(args: &Args, output: Option<&Path>, sources: &Sources, classes: &[String]) -> Result<Writer> {
     if let Some(file) = output.filter(|_| !args.format.is_folder()) {
         files::check_output(file, &Vec::from_iter(sources.paths().chain([args.detect.model.as_path()])))?;
         if images::is_image(file) || is_video(file) {
             return Err(Error::file(file, "--output writes results as text; --save DIR draws the boxes"));
         }
     }
-    // Label files number all of the model's classes, so that they agree between runs.
-    let classes = if args.format == Format::Counts { batch.classes() } else { model.classes() };
-    let writer = Writer::new(args.format, classes, output, args.overwrite)?;
-    // Results that scroll past are progress enough.
-    let scrolls = output.is_none() && io::stdout().is_terminal();
-    let bar = if scrolls { ProgressBar::hidden() } else { progress(sources.frames()) };
-
-    let mut sink = Sink { format: args.format, writer, pictures, bar, failed: false, wrote: false };
-    let work = |job: Result<Job>, detect: Detect| examine(job?, detect, model.classes(), args.save.is_some());
-    let outcome = batch.run(sources.jobs(), work, |found| sink.accept(found));
-    sink.bar.finish_and_clear();
-    batch.take_warnings().iter().for_each(warn);
-    outcome?;
-    sink.finish()
-}
-
-/// Decodes, detects and draws, on a worker's thread.
-fn examine(Job { source, picture, index, time }: Job, detect: Detect, classes: &[String], draw: bool) -> Result<Found> {
-    let mut image = picture.map_or_else(|| images::load(&source.path).map(Picture::from), Ok)?;
-    let detections = detect(&image).map_err(|cause| Error::file(&source.path, cause))?;
-    let name = source.path.to_string_lossy();
-    let record = Record { time, ..Record::new(name, index, image.dimensions(), &detections, classes) };
-    let drawn = draw.then(|| {
-        draw_detections(&mut image, &detections, classes);
-        if time.is_some() { Ok(Drawn::Frame(image.into_rgb())) } else { Drawn::still(&image, &source.path) }
-    });
-    Ok(Found { drawn: drawn.transpose()?, source, record })
-}
-
-/// Where frames go, in order.
-struct Sink {
-    format: Format,
-    writer: Writer,
-    pictures: Option<Pictures>,
-    bar: ProgressBar,
-    failed: bool,
-    wrote: bool,
-}
-
-impl Sink {
-    /// Fails only if the output that all sources share does. Any other error is reported, and the run goes on.
-    fn accept(&mut self, found: Result<Found>) -> Result<()> {
-        // A bar with a length counts sources, of which a stack is one.
-        let is_later_page = found.as_ref().is_ok_and(|found| found.record.frame > 0) && self.bar.length().is_some();
-        self.bar.inc(u64::from(!is_later_page));
-        let Some(Found { source, record, drawn }) = self.tolerate(found) else { return Ok(()) };
-        if record.frame == 0 {
-            self.finish_video();
-        }
-        // The picture comes first, so that whoever reads the record can open it.
-        if let (Some(pictures), Some(drawn)) = (&mut self.pictures, drawn) {
-            let saved = pictures.save(&source, &record, drawn);
-            self.tolerate(saved);
-        }
-        self.wrote = true;
-        let written = self.writer.write(&record, &source.path, &source.name);
-        print_bytes(&if self.format.is_folder() { self.tolerate(written).unwrap_or_default() } else { written? })
-    }
-
-    fn finish(mut self) -> Result<ExitCode> {
-        self.finish_video();
-        // If every source failed, an earlier result is worth more than an empty one.
-        if self.wrote || !self.failed {
-            print_bytes(&self.writer.finish()?)?;
-        }
-        Ok(if self.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-    }
-
-    fn finish_video(&mut self) {
-        let finished = self.pictures.as_mut().map_or(Ok(()), Pictures::finish_video);
-        self.tolerate(finished);
-    }
-
-    fn tolerate<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        self.failed |= outcome.is_err();
-        outcome.inspect_err(|error| self.bar.suspend(|| report(error))).ok()
-    }
+    Writer::new(args.format, classes, output, args.overwrite)
 }

@@ -31,10 +31,9 @@ impl Drawn {
     }
 }
 
-/// Whether `path` is a picture that was saved into `folder`.
-pub fn is_drawn_into(folder: &Path, path: &Path) -> bool {
+/// Whether `path` is named as the pictures are.
+pub fn is_drawn(path: &Path) -> bool {
     path.with_extension("").extension().is_some_and(|mark| mark == MARK)
-        && folder.canonicalize().is_ok_and(|folder| files::real_folder(path).is_ok_and(|real| real.starts_with(folder)))
 }
 
 /// The folder that pictures and videos are saved in.
@@ -58,7 +57,8 @@ impl Pictures {
             Drawn::Still(Encoding::Png, bytes) => files::write_atomic(&self.claim(source, record, "png")?, &bytes),
             Drawn::Frame(picture) => {
                 if record.frame == 0 {
-                    self.video = Some(VideoWriter::create(self.claim(source, record, "mp4")?)?);
+                    self.video =
+                        Some(VideoWriter::create(self.claim(source, record, "mp4")?)?.with_sound_of(&source.path));
                 }
                 let Some(mut video) = self.video.take() else { return Ok(()) };
                 video.write(&picture, record.time.unwrap_or_default()).map(|()| self.video = Some(video))

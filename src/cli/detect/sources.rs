@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
+use houghforest::export::Crops;
 use houghforest::images::Stack;
 use houghforest::video::{VideoFile, is_video};
 use houghforest::{Error, Picture, Result, files, images};
 
-use super::pictures::is_drawn_into;
+use super::pictures::is_drawn;
 
 const STDIN: &str = "-";
 
@@ -35,16 +36,37 @@ pub struct Job {
     pub time: Option<f64>,
 }
 
+/// How folders are listed.
+#[derive(Clone, Copy)]
+pub struct Listing<'a> {
+    /// The folders of pictures and of crops. What an earlier run put there is no source.
+    pub save: Option<&'a Path>,
+    pub crops: Option<&'a Path>,
+    /// Whether a folder's images are frames, so that `9.png` must come before `10.png`.
+    pub as_frames: bool,
+}
+
+impl Listing<'_> {
+    fn is_result(&self, path: &Path) -> bool {
+        let is_in = |folder: &Path| {
+            folder
+                .canonicalize()
+                .is_ok_and(|folder| files::real_folder(path).is_ok_and(|real| real.starts_with(folder)))
+        };
+        (is_drawn(path) && self.save.is_some_and(is_in)) || (Crops::is_crop(path) && self.crops.is_some_and(is_in))
+    }
+}
+
 /// The arguments with their folders listed. Paths on standard input are read only as they are needed.
 pub struct Sources<'a> {
     listed: Vec<Result<Source>>,
-    save: Option<&'a Path>,
+    listing: Listing<'a>,
 }
 
 impl<'a> Sources<'a> {
     /// Results are named as their sources are in each argument, or by longer paths if two would then be alike.
-    pub fn new(arguments: &[PathBuf], save: Option<&'a Path>) -> Self {
-        let mut listed: Vec<_> = arguments.iter().flat_map(|argument| list(argument, save)).collect();
+    pub fn new(arguments: &[PathBuf], listing: Listing<'a>) -> Self {
+        let mut listed: Vec<_> = arguments.iter().flat_map(|argument| list(argument, listing)).collect();
         let mut names = HashSet::new();
         if !listed.iter().flatten().all(|source| names.insert(source.name.clone())) {
             let mut folders = listed.iter().flatten().filter_map(|source| files::real_folder(&source.path).ok());
@@ -52,7 +74,7 @@ impl<'a> Sources<'a> {
             folders.for_each(|folder| while !folder.starts_with(&shared) && shared.pop() {});
             listed.iter_mut().flatten().for_each(|source| source.name = name_below(&shared, &source.path));
         }
-        Self { listed, save }
+        Self { listed, listing }
     }
 
     /// The files known so far.
@@ -68,30 +90,36 @@ impl<'a> Sources<'a> {
     /// Every frame in order, with an error in the place of whatever cannot be opened.
     pub fn jobs(self) -> impl Iterator<Item = Result<Job>> + Send {
         let sources = self.listed.into_iter().flat_map(move |source| match source {
-            Ok(source) if source.path == Path::new(STDIN) => from_stdin(self.save),
+            Ok(source) if source.path == Path::new(STDIN) => from_stdin(self.listing),
             other => Box::new(iter::once(other)),
         });
         sources.flat_map(|source| source.and_then(frames).unwrap_or_else(|error| Box::new(iter::once(Err(error)))))
     }
 }
 
-/// The file itself, or the images of a folder less those that an earlier run drew into `save`.
-fn list(argument: &Path, save: Option<&Path>) -> Vec<Result<Source>> {
+/// The file itself, or the images of a folder.
+fn list(argument: &Path, listing: Listing) -> Vec<Result<Source>> {
     if argument == STDIN || !argument.is_dir() {
         return vec![Ok(Source { path: argument.into(), name: argument.file_name().unwrap_or_default().into() })];
     }
     let source = |path: PathBuf| Ok(Source { name: path.strip_prefix(argument).unwrap_or(&path).into(), path });
     match images::list(argument) {
         Ok(paths) if paths.is_empty() => vec![Err(Error::file(argument, "holds no images; give a video by its name"))],
-        Ok(paths) => {
-            paths.into_iter().filter(|path| !save.is_some_and(|save| is_drawn_into(save, path))).map(source).collect()
+        Ok(mut paths) => {
+            if listing.as_frames {
+                // The sort is stable, so names of one length stay in their order.
+                paths.sort_by_cached_key(|path| {
+                    (path.parent().map(Path::to_owned), path.with_extension("").as_os_str().len())
+                });
+            }
+            paths.into_iter().filter(|path| !listing.is_result(path)).map(source).collect()
         }
         Err(error) => vec![Err(error)],
     }
 }
 
 /// A path a line. Later ones are unknown, so each is named by its whole path from the working folder.
-fn from_stdin(save: Option<&Path>) -> Stream<'_, Source> {
+fn from_stdin(listing: Listing<'_>) -> Stream<'_, Source> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
     if io::stdin().lock().fill_buf().is_ok_and(is_binary) {
         let cause = "`-` takes a path on each line, and this is not text; give an image or a video by its name, \
@@ -105,7 +133,7 @@ fn from_stdin(save: Option<&Path>) -> Stream<'_, Source> {
     });
     let sources = lines.zip(1..).flat_map(move |(line, number)| match line {
         Ok(line) if line.trim().is_empty() => Vec::new(),
-        Ok(line) => list(Path::new(&line), save),
+        Ok(line) => list(Path::new(&line), listing),
         Err(error) => vec![Err(Error::io(format!("standard input, line {number}"), error))],
     });
     Box::new(

@@ -4,17 +4,18 @@ mod search;
 mod window;
 
 use std::path::PathBuf;
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use houghforest::video::{Capture, CaptureOptions, Counts, Source, Tracker, VideoWriter};
+use houghforest::video::{Capture, CaptureOptions, Counts, Source, VideoWriter};
 use houghforest::{Error, PixelFormat, Result, files};
 
+use super::counting::CountArgs;
 use super::options::{DetectArgs, pixel_formats};
+use super::signal::on_interrupt;
 use super::{note, print, warn};
 use search::{SearchedFrame, Searcher};
 use window::Viewer;
@@ -30,9 +31,6 @@ pub struct Args {
     /// Open no window, and print a JSON line for each frame searched
     #[arg(long)]
     headless: bool,
-    /// Give each object an id that lasts through a few missed frames, and smooth its box
-    #[arg(long)]
-    track: bool,
     /// Record the frames searched, with their boxes, to an .mp4, .mov, .mkv or .webm file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -55,17 +53,20 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
     #[command(flatten)]
+    count: CountArgs,
+    #[command(flatten)]
     detect: DetectArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let source = args.source.as_ref().map(Source::from).unwrap_or_default();
-    let mut writer = create_writer(&args)?;
+    let mut writer = create_writer(&args, &source)?;
     let (model, options) = args.detect.load()?;
-    let searcher = Searcher::new(&model, &options)?;
+    let searcher = Searcher::new(&model, &options, &args.count)?;
     let Args { size, fps, pixel_format, looping, .. } = args;
     let capture = Arc::new(Capture::open_with(source.clone(), &CaptureOptions { size, fps, pixel_format, looping })?);
-    stop_on_signal(&capture)?;
+    let stoppable = Arc::downgrade(&capture);
+    on_interrupt(move || drop(stoppable.upgrade().inspect(|capture| capture.stop())))?;
 
     let start = Instant::now();
     let searched = thread::scope(|scope| {
@@ -73,9 +74,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let (sender, results) = mpsc::sync_channel(0);
         let frames = &*capture;
         let searcher = &searcher;
-        let tracker = args.track.then(Tracker::default);
         scope.spawn(move || {
-            for result in searcher.follow(frames, args.frames.unwrap_or(u64::MAX), tracker) {
+            for result in searcher.follow(frames, args.frames.unwrap_or(u64::MAX)) {
                 if sender.send(result).is_err() {
                     break;
                 }
@@ -85,7 +85,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let searched = present(results, &source, &capture, viewer, writer.as_mut());
         capture.stop();
         searched
-    })?;
+    });
+    // What was counted before a camera failed or the disk filled is still wanted.
+    searcher.print_totals(&source);
+    let searched = searched?;
     let rate = searched as f64 / start.elapsed().as_secs_f64();
     writer.map(VideoWriter::finish).transpose()?;
     let Counts { dropped, corrupt, reconnects, .. } = capture.counts();
@@ -96,27 +99,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn create_writer(args: &Args) -> Result<Option<VideoWriter>> {
+fn create_writer(args: &Args, source: &Source) -> Result<Option<VideoWriter>> {
     let Some(path) = &args.save else { return Ok(None) };
     files::check_output(path, args.source.as_deref().as_slice())?;
     // A live recording cannot be made again.
     if !args.overwrite && files::holds_other_data(path, &[])? {
         return Err(Error::file(path, "already exists; choose another name, or replace it with --overwrite"));
     }
-    VideoWriter::create(path).map(Some)
-}
-
-/// The first Ctrl-C or `kill` ends the capture, so that the rest winds down in order. The second exits at once.
-fn stop_on_signal(capture: &Arc<Capture>) -> Result<()> {
-    let capture = Arc::downgrade(capture);
-    let asked = AtomicBool::new(false);
-    let stop = move || {
-        if asked.swap(true, Ordering::Relaxed) {
-            process::exit(130);
-        }
-        capture.upgrade().inspect(|capture| capture.stop());
-    };
-    ctrlc::set_handler(stop).map_err(|cause| Error::Video(format!("cannot handle Ctrl-C: {cause}")))
+    let writer = VideoWriter::create(path)?;
+    Ok(Some(if let Source::File(file) = source { writer.with_sound_of(file) } else { writer }))
 }
 
 /// Shows or prints each result, and records it, until there are no more or the window is closed. Returns how many.

@@ -2,13 +2,15 @@
 
 use std::iter;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use houghforest::export::Record;
-use houghforest::render::{draw_box, draw_detections, heat_map};
-use houghforest::video::{Capture, Source, Tracker, VideoFrame};
-use houghforest::{Detection, Detector, Model, Options, Pending, Result};
+use houghforest::render::heat_map;
+use houghforest::video::{Capture, Source, VideoFrame};
+use houghforest::{Detector, Model, Options, Pending, Result};
 use image::{GrayImage, RgbImage};
 
+use crate::cli::counting::{CountArgs, Counter, Findings};
 use crate::cli::warn;
 
 #[derive(Clone, Copy)]
@@ -22,37 +24,40 @@ pub struct Searcher<'a> {
     /// Locked apart from the detector, so that a key never waits for a search.
     pub settings: Mutex<Settings>,
     detector: Mutex<Detector>,
-    classes: &'a [String],
+    counter: Mutex<Counter<'a>>,
+    has_searched: AtomicBool,
 }
 
 /// A frame and what was found in it.
 #[derive(Clone)]
 pub struct SearchedFrame<'a> {
     pub frame: VideoFrame,
-    detections: Vec<Detection>,
-    /// The track of each detection, or nothing without `--track`.
-    ids: Vec<u64>,
+    findings: Findings<'a>,
     votes: Option<GrayImage>,
-    classes: &'a [String],
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(model: &'a Model, options: &Options) -> Result<Self> {
+    pub fn new(model: &'a Model, options: &Options, count: &CountArgs) -> Result<Self> {
         let detector = Detector::new(model, options)?;
         let settings = Settings { threshold: detector.threshold(), votes: false };
-        Ok(Self { settings: settings.into(), detector: detector.into(), classes: model.classes() })
+        let counted = Vec::from_iter(detector.classes().map(String::from));
+        let mut counter = Counter::new(count, model.classes(), &counted, settings.threshold)?;
+        if count.track || !count.lines.is_empty() || !count.zones.is_empty() {
+            counter = counter.tracking();
+        }
+        Ok(Self {
+            settings: settings.into(),
+            detector: detector.into(),
+            counter: counter.into(),
+            has_searched: false.into(),
+        })
     }
 
     /// Searches the newest frame of `capture` again and again, at most `limit` times.
     ///
     /// A frame is chosen only once the GPU is free, so none grows old in a queue. The GPU then works on it while the
     /// one before is finished and shown.
-    pub fn follow(
-        &self,
-        capture: &Capture,
-        mut limit: u64,
-        mut tracker: Option<Tracker>,
-    ) -> impl Iterator<Item = Result<SearchedFrame<'a>>> {
+    pub fn follow(&self, capture: &Capture, mut limit: u64) -> impl Iterator<Item = Result<SearchedFrame<'a>>> {
         let mut ahead = None;
         iter::from_fn(move || {
             limit = limit.checked_sub(1)?;
@@ -67,61 +72,59 @@ impl<'a> Searcher<'a> {
             if pending.is_on_gpu() && limit > 0 {
                 ahead = capture.try_read().map(|frame| self.submit(frame));
             }
-            Some(self.collect(pending, tracker.as_mut()))
+            Some(self.collect(pending, true))
         })
     }
 
     /// Searches one frame, as when it is paused and a setting changes.
     pub fn search(&self, frame: VideoFrame) -> Result<SearchedFrame<'a>> {
-        self.collect(self.submit(frame), None)
+        self.collect(self.submit(frame), false)
+    }
+
+    pub fn print_totals(&self, source: &Source) {
+        self.counter.lock().unwrap().print_totals(source);
     }
 
     fn submit(&self, frame: VideoFrame) -> Pending<VideoFrame> {
         self.detector.lock().unwrap().submit(frame)
     }
 
-    fn collect(&self, pending: Pending<VideoFrame>, tracker: Option<&mut Tracker>) -> Result<SearchedFrame<'a>> {
+    /// Only a frame that `is_new` is tracked and counted.
+    fn collect(&self, pending: Pending<VideoFrame>, is_new: bool) -> Result<SearchedFrame<'a>> {
         let mut detector = self.detector.lock().unwrap();
         let settings = *self.settings.lock().unwrap();
-        detector.set_threshold(settings.threshold);
-        let (frame, mut detections) = detector.collect(pending)?;
-        let mut ids = Vec::new();
+        let mut counter = self.counter.lock().unwrap();
+        counter.set_threshold(settings.threshold);
+        detector.set_threshold(counter.least_score());
+        let (frame, detections) = detector.collect(pending)?;
         let votes = settings.votes.then(|| detector.hough_map(&frame.image)).transpose()?;
         for warning in detector.take_warnings() {
             warn(warning);
         }
-        if let Some(tracker) = tracker {
-            let tracks = tracker.update(&detections, frame.time);
-            (detections, ids) = tracks.iter().map(|track| (track.detection, track.id)).unzip();
+        let size = frame.image.dimensions();
+        if !self.has_searched.swap(true, Ordering::Relaxed) {
+            for warning in counter.misplaced(size) {
+                warn(warning);
+            }
         }
-        Ok(SearchedFrame { frame, detections, ids, votes, classes: self.classes })
+        let findings =
+            if is_new { counter.update(&detections, size, frame.time) } else { counter.untracked(&detections, size) };
+        Ok(SearchedFrame { frame, findings, votes })
     }
 }
 
 impl SearchedFrame<'_> {
     pub fn record(&self, source: &Source) -> Record {
-        let VideoFrame { image, index, time } = &self.frame;
-        let mut record = Record::new(source.to_string(), *index, image.dimensions(), &self.detections, self.classes);
-        record.time = Some((time * 1e6).round() / 1e6);
-        for (found, &id) in record.detections.iter_mut().zip(&self.ids) {
-            found.id = Some(id);
-        }
-        record
+        self.findings.record(source.to_string(), self.frame.index, Some((self.frame.time * 1e6).round() / 1e6))
     }
 
-    /// The frame with its votes and boxes drawn on it.
+    /// The frame with its votes, boxes and counts drawn on it.
     pub fn picture(&self) -> RgbImage {
         let mut picture = match &self.votes {
             Some(votes) => heat_map(votes, &self.frame.image),
             None => self.frame.image.clone().into_rgb(),
         };
-        if self.ids.is_empty() {
-            draw_detections(&mut picture, &self.detections, self.classes);
-        }
-        for (found, id) in self.detections.iter().zip(&self.ids).rev() {
-            let label = format!("{} #{id} {:.2}", self.classes[found.class], found.score);
-            draw_box(&mut picture, found.rect, found.class, &label);
-        }
+        self.findings.draw(&mut picture);
         picture
     }
 }

@@ -22,11 +22,14 @@ pub enum Format {
     Csv,
     /// A CSV row for each frame and class, with its count.
     Counts,
+    /// MOTChallenge's results, a row for each box of a track.
+    Mot,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: &[Self] = &[Self::Text, Self::Jsonl, Self::Coco, Self::Yolo, Self::Voc, Self::Csv, Self::Counts];
+    pub const ALL: &[Self] =
+        &[Self::Text, Self::Jsonl, Self::Coco, Self::Yolo, Self::Voc, Self::Csv, Self::Counts, Self::Mot];
 
     /// What users call it, such as `jsonl`.
     pub fn name(self) -> &'static str {
@@ -38,6 +41,7 @@ impl Format {
             Self::Voc => "voc",
             Self::Csv => "csv",
             Self::Counts => "counts",
+            Self::Mot => "mot",
         }
     }
 
@@ -51,6 +55,7 @@ impl Format {
             Self::Voc => "A folder with a Pascal VOC label file an image",
             Self::Csv => "A CSV row a box",
             Self::Counts => "A CSV row for each frame and class, with its count",
+            Self::Mot => "MOTChallenge's results, a row for each box of a track",
         }
     }
 

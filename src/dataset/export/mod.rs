@@ -1,5 +1,7 @@
 //! Detections as files that other programs read.
 
+mod counted;
+mod crops;
 mod folder;
 mod format;
 mod record;
@@ -7,6 +9,8 @@ mod text;
 mod writer;
 
 pub(crate) use super::formats::coco;
+pub use counted::{Event, EventKind, LineCount, ZoneCount};
+pub use crops::Crops;
 pub use folder::Folder;
 pub use format::Format;
 pub(super) use record::hundredths;

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Event, LineCount, ZoneCount};
 use crate::{Detection, Rect};
 
 /// What was found in one frame. It displays as one line of JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The image, video or camera, as the user named it.
     pub source: String,
@@ -22,6 +23,15 @@ pub struct Record {
     pub height: u32,
     /// The objects, best first.
     pub detections: Vec<RecordedBox>,
+    /// What has happened at lines and zones since the last record.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Event>,
+    /// What each line has counted so far.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<LineCount>,
+    /// What each zone holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<ZoneCount>,
 }
 
 /// One object of a [`Record`].
@@ -43,7 +53,7 @@ pub struct RecordedBox {
 }
 
 impl Record {
-    /// A record with no time and no track ids. `class_names` are those of the model that made `detections`;
+    /// A record with no time, track ids or counts. `class_names` are those of the model that made `detections`;
     /// a class past their end is named by its number.
     pub fn new(
         source: impl Into<String>,
@@ -60,7 +70,7 @@ impl Record {
             id: None,
         };
         let detections = detections.iter().map(record).collect();
-        Self { source: source.into(), frame, time: None, width, height, detections }
+        Self { source: source.into(), frame, width, height, detections, ..Self::default() }
     }
 
     /// The left, top, right and bottom edges of `found`, cut to the frame as label files require.

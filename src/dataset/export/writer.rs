@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Folder, Format, Record, text};
 use crate::dataset::formats::coco::Coco;
 use crate::dataset::formats::yolo::numbering::{self, Numbering};
-use crate::dataset::formats::{csv, voc, yolo};
+use crate::dataset::formats::{csv, mot, voc, yolo};
 use crate::{Error, Result, files, images};
 
 /// Writes records in one [`Format`]. Each is out before the next comes, except in COCO, which is one document.
@@ -21,8 +21,10 @@ pub struct Writer {
     /// Only YOLO has one.
     numbering: Option<Numbering>,
     coco: Coco,
-    /// What goes before the first record, until it is written.
-    heading: Vec<u8>,
+    /// Whether CSV has a column for tracks.
+    has_ids: bool,
+    /// How many records have come.
+    records: u64,
 }
 
 impl Writer {
@@ -37,7 +39,7 @@ impl Writer {
             Some(path) if format.is_folder() => folder = Some(Folder::create(path)?),
             Some(path) => {
                 files::check_output(path, &[])?;
-                if !overwrite && files::holds_other_data(path, &["{\"source\":", csv::COUNTS_HEADING])? {
+                if !overwrite && files::holds_other_data(path, &["{\"source\":", csv::COUNTS_COLUMNS])? {
                     return Err(already_there(path));
                 }
             }
@@ -50,28 +52,43 @@ impl Writer {
             folder.claim(Path::new(numbering::LIST), "txt")?;
             numbering = Some(Numbering::new(root, classes, overwrite)?);
         }
-        let heading = match format {
-            Format::Csv => csv::BOXES_HEADING.into(),
-            Format::Counts => csv::COUNTS_HEADING.into(),
-            _ => Vec::new(),
-        };
         let coco = Coco::new(classes);
         let output = output.map(PathBuf::from);
-        Ok(Self { format, classes: classes.to_vec(), overwrite, output, file: None, folder, numbering, coco, heading })
+        Ok(Self {
+            format,
+            classes: classes.to_vec(),
+            overwrite,
+            output,
+            file: None,
+            folder,
+            numbering,
+            coco,
+            has_ids: false,
+            records: 0,
+        })
+    }
+
+    /// Gives a CSV of boxes a column for their tracks. Other formats that have a place for them need no notice.
+    pub fn with_track_ids(self, has_ids: bool) -> Self {
+        Self { has_ids, ..self }
     }
 
     /// Writes one frame of the source at `path`. In a folder, its file is named after the relative path `name`.
     ///
     /// Returns what the caller should print, which is nothing if there is an output.
     pub fn write(&mut self, record: &Record, path: &Path, name: &Path) -> Result<Vec<u8>> {
+        let heading = self.heading(Some(record));
+        self.records += 1;
         let bytes = match self.format {
             Format::Text => text::write(record).into(),
             Format::Jsonl => format!("{record}\n").into(),
             // A reader would put the boxes of a stack's later pages on its first.
             Format::Csv if record.frame > 0 && images::is_image(path) => {
-                csv::write_boxes(record, &self.reference(&still(record, path)))
+                csv::write_boxes(record, &self.reference(&still(record, path)), self.has_ids)
             }
-            Format::Csv => csv::write_boxes(record, &self.reference(path)),
+            Format::Csv => csv::write_boxes(record, &self.reference(path), self.has_ids),
+            // Images that stand for frames are numbered as they come.
+            Format::Mot => mot::write(record, self.records.max(record.frame + 1)).into(),
             Format::Counts => csv::write_counts(record, &self.classes),
             Format::Yolo | Format::Voc => return self.write_label(record, path, name).map(|()| Vec::new()),
             Format::Coco => {
@@ -79,7 +96,7 @@ impl Writer {
                 return Ok(Vec::new());
             }
         };
-        self.append(&bytes)
+        self.append([heading, bytes].concat())
     }
 
     /// Completes the output, even if it has no records. Returns what the caller should print.
@@ -90,7 +107,7 @@ impl Writer {
                 files::write_atomic(path, self.coco.to_json().as_bytes()).map(|()| Vec::new())
             }
             (Format::Coco, None) => Ok(self.coco.to_json().into()),
-            _ => self.append(&[]),
+            _ => self.append(self.heading(None)),
         }
     }
 
@@ -109,8 +126,16 @@ impl Writer {
         files::write_atomic(&path, &bytes)
     }
 
-    fn append(&mut self, lines: &[u8]) -> Result<Vec<u8>> {
-        let bytes = [&std::mem::take(&mut self.heading), lines].concat();
+    /// What goes before `record` or the end, which is nothing once there has been a record.
+    fn heading(&self, record: Option<&Record>) -> Vec<u8> {
+        match self.format {
+            Format::Csv if self.records == 0 => csv::boxes_heading(self.has_ids).into(),
+            Format::Counts if self.records == 0 => csv::counts_heading(record).into(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn append(&mut self, bytes: Vec<u8>) -> Result<Vec<u8>> {
         let Some(output) = &self.output else { return Ok(bytes) };
         let mut write = || match &mut self.file {
             Some(file) => files::write_whole(file, &bytes),

@@ -8,6 +8,7 @@ mod cvat;
 mod dlib;
 mod label_studio;
 pub mod labelme;
+pub mod mot;
 pub mod voc;
 mod xml;
 pub mod yolo;

@@ -100,7 +100,9 @@ impl Coco {
             let Some(category) = self.categories.iter().find(|category| category.name == found.class) else { continue };
             let [left, top, right, bottom] = record.edges_inside(found);
             let [x, y, w, h] = [left, top, right - left, bottom - top].map(hundredths);
-            let annotation = Annotation::detection(&image_id, &category.id, Rect::new(x, y, w, h), found.score);
+            let mut annotation = Annotation::detection(&image_id, &category.id, Rect::new(x, y, w, h), found.score);
+            // This is where CVAT and Datumaro keep it.
+            annotation.attributes.extend(found.id.map(|id| ("track_id".into(), id.into())));
             self.add_annotation(annotation, hundredths(w * h), false);
         }
     }

@@ -5,4 +5,4 @@ mod separators;
 mod write;
 
 pub use read::read;
-pub use write::{BOXES_HEADING, COUNTS_HEADING, write_boxes, write_counts};
+pub use write::{COUNTS_COLUMNS, CROPS_HEADING, boxes_heading, counts_heading, write_boxes, write_counts, write_crop};

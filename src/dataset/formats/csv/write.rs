@@ -1,33 +1,69 @@
-//! Writes the detections of one frame as rows of boxes or of counts.
+//! Writes the detections of one frame as rows of boxes, of counts or of crops.
 
 use std::path::Path;
 
 use crate::dataset::export::{Record, RecordedBox, hundredths};
 
-pub const COUNTS_HEADING: &str = "source,frame,time,class,count\n";
+/// How the heading of counts begins.
+pub const COUNTS_COLUMNS: &str = "source,frame,time,class,count";
 
-pub const BOXES_HEADING: &str = "filename,class,xmin,ymin,xmax,ymax,score,frame,time\n";
+pub const CROPS_HEADING: &str = "crop,source,frame,time,track_id,class,score,left,top,width,height\n";
 
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// A row for each box, or one row with no class or corners for a frame with none.
-pub fn write_boxes(record: &Record, file_name: &str) -> Vec<u8> {
-    let cells = |found: &RecordedBox| {
-        let [left, top, right, bottom] = record.edges_inside(found).map(|edge| hundredths(edge).to_string());
-        [name_cell(&found.class), left, top, right, bottom, found.score.to_string()]
-    };
-    let boxes = record.detections.iter().map(cells).chain(record.detections.is_empty().then(Default::default));
-    rows(boxes.map(|cells| [path_cell(file_name)].into_iter().chain(cells).chain(place_cells(record))))
+pub fn boxes_heading(has_ids: bool) -> String {
+    format!("filename,class,xmin,ymin,xmax,ymax,score,frame,time{}\n", if has_ids { ",track_id" } else { "" })
 }
 
-/// A row for each of `classes` with the number found, even if that is none.
+/// A row for each box, or one row with no class or corners for a frame with none.
+pub fn write_boxes(record: &Record, file_name: &str, has_ids: bool) -> Vec<u8> {
+    let row = |found: Option<&RecordedBox>| {
+        let cells = found.map(|found| {
+            let [left, top, right, bottom] = record.edges_inside(found).map(|edge| hundredths(edge).to_string());
+            [name_cell(&found.class), left, top, right, bottom, found.score.to_string()]
+        });
+        let id = has_ids.then(|| found.map(id_cell).unwrap_or_default());
+        [path_cell(file_name)].into_iter().chain(cells.unwrap_or_default()).chain(place_cells(record)).chain(id)
+    };
+    rows(record.detections.iter().map(Some).chain(record.detections.is_empty().then_some(None)).map(row))
+}
+
+/// The heading for records like `record`.
+pub fn counts_heading(record: Option<&Record>) -> String {
+    format!("{COUNTS_COLUMNS}{}\n", if record.is_some_and(has_counters) { ",name,direction" } else { "" })
+}
+
+fn has_counters(record: &Record) -> bool {
+    !record.lines.is_empty() || !record.zones.is_empty()
+}
+
+/// A row for each of `classes` with the number found, even if that is none. Where there are lines or zones, the rows
+/// are theirs instead.
 pub fn write_counts(record: &Record, classes: &[String]) -> Vec<u8> {
-    rows(classes.iter().map(|class| {
-        let count = record.detections.iter().filter(|found| found.class == *class).count();
+    let row = |class: &str, count: u64, more: &[&str]| {
         let [frame, time] = place_cells(record);
-        [path_cell(&record.source), frame, time, name_cell(class), count.to_string()]
-    }))
+        let cells = [path_cell(&record.source), frame, time, name_cell(class), count.to_string()];
+        Vec::from_iter(cells.into_iter().chain(more.iter().map(|text| name_cell(text))))
+    };
+    if has_counters(record) {
+        let lines = record.lines.iter().map(|line| row(&line.class, line.count, &[&line.name, &line.direction]));
+        return rows(lines.chain(record.zones.iter().map(|zone| row(&zone.class, zone.count, &[&zone.name, ""]))));
+    }
+    let count = |class: &String| record.detections.iter().filter(|found| found.class == *class).count() as u64;
+    rows(classes.iter().map(|class| row(class, count(class), &[])))
+}
+
+/// The row of the file `crop`, which shows the first box of `record` in the file `source`.
+pub fn write_crop(record: &Record, crop: &str, source: &str) -> Vec<u8> {
+    let found = &record.detections[0];
+    let [frame, time] = place_cells(record);
+    let cells = [path_cell(crop), path_cell(source), frame, time, id_cell(found), name_cell(&found.class)];
+    rows([cells.into_iter().chain([found.score].into_iter().chain(found.rect).map(|number| number.to_string()))])
+}
+
+fn id_cell(found: &RecordedBox) -> String {
+    found.id.map(|id| id.to_string()).unwrap_or_default()
 }
 
 fn place_cells(record: &Record) -> [String; 2] {
