@@ -2,7 +2,15 @@
 
 #![warn(missing_docs)]
 
+// The command uses the library by its public name, as any program would.
+#[cfg(feature = "cli")]
+extern crate self as houghforest;
+
 pub mod bench;
+// It is here, and not in the binary, so that the Python package can run it too.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod dataset;
 mod detect;
 mod error;

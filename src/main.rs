@@ -1,7 +1,5 @@
 //! The `houghforest` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    houghforest::cli::main()
 }

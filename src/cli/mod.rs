@@ -13,6 +13,7 @@ mod train;
 mod update;
 mod watch;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
@@ -66,14 +67,19 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// Runs the command line. Exits 0 on success or a closed pipe, 1 on an error and 2 on wrong usage.
+/// Runs this process's command line. Call it before any thread starts.
 pub fn main() -> ExitCode {
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // Without it, Mesa prints an error of its own as it looks for a display that is not needed.
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/run") };
     }
-    let outcome = match Cli::parse().command {
+    run(std::env::args_os().collect())
+}
+
+/// Runs a command line. It gives 0 on success or a closed pipe and 1 on an error, and exits with 2 on wrong usage.
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Train(args) => train::run(args),
         Command::Update(args) => update::run(args),
         Command::Detect(args) => detect::run(args),

@@ -53,6 +53,15 @@ impl Dataset {
         Ok(())
     }
 
+    /// Adds an image from memory that is known to hold none of the objects, as [`add_background`](Self::add_background)
+    /// does files. Training then does not suspect it of lacking its boxes.
+    pub fn add_background_image(&mut self, name: impl Into<PathBuf>, pixels: impl Into<Arc<RgbImage>>) -> Result<()> {
+        let name = name.into();
+        self.add_image(&name, pixels, &[])?;
+        self.extras.background.insert(name);
+        Ok(())
+    }
+
     /// The index of the class `name`, which is added if no spelling of it is there yet.
     ///
     /// Call it before [`add_image`](Self::add_image) to fix the order of the classes.

@@ -190,6 +190,11 @@ impl Detector {
             .map(|(name, _)| name.as_str())
     }
 
+    /// Whether its detections have an [`angle`](Detection::angle).
+    pub fn gives_angles(&self) -> bool {
+        self.engine.model.serving().spec.angles() > 1
+    }
+
     /// The least score that is reported.
     pub fn threshold(&self) -> f32 {
         self.threshold

@@ -8,7 +8,7 @@ mod listing;
 use image::{RgbImage, imageops};
 
 pub(crate) use self::decode::{Backdrop, Header, header, load_over};
-pub use self::decode::{Stack, dimensions, is_still_gif, load};
+pub use self::decode::{Samples, Stack, dimensions, from_samples, is_still_gif, load};
 #[cfg(feature = "video")]
 pub(crate) use self::listing::has_extension;
 pub(crate) use self::listing::walk;
@@ -21,7 +21,7 @@ pub const MAX_SIDE: u32 = 32_768;
 pub const MAX_PIXELS: u64 = 1 << 28;
 
 /// Says why an image of this width and height is not read, if it is past the limits.
-pub(crate) fn check_size((width, height): (u32, u32)) -> Result<(), String> {
+pub fn check_size((width, height): (u32, u32)) -> Result<(), String> {
     if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) && width.max(height) <= MAX_SIDE {
         return Ok(());
     }

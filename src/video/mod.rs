@@ -25,6 +25,7 @@ mod decoder;
 mod feed;
 mod ffmpeg;
 mod file;
+mod frames;
 mod raw;
 mod raw_format;
 mod source;
@@ -36,6 +37,7 @@ pub use camera::{CameraInfo, cameras};
 pub use capture::{Capture, CaptureOptions};
 pub use feed::Counts;
 pub use file::{VideoFile, is_video};
+pub use frames::{FileFrame, FileFrames, frames};
 pub use source::Source;
 pub use writer::VideoWriter;
 

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
-use houghforest::images::Stack;
-use houghforest::video::{VideoFile, is_video};
+use houghforest::video::{self, FileFrame, is_video};
 use houghforest::{Error, Picture, Result, files, images};
 
 use super::pictures::is_drawn_into;
@@ -129,18 +128,10 @@ fn name_below(folder: &Path, path: &Path) -> PathBuf {
 }
 
 fn frames(source: Source) -> Result<Stream<'static, Job>> {
+    let frames = video::frames(&source.path)?;
     let source = Arc::new(source);
-    if is_video(&source.path) && !images::is_still_gif(&source.path) {
-        return Ok(Box::new(VideoFile::open(&source.path)?.map(move |frame| {
-            let frame = frame?;
-            Ok(Job { source: source.clone(), picture: Some(frame.image), index: frame.index, time: Some(frame.time) })
-        })));
-    }
-    let Some(stack) = Stack::open(&source.path)? else {
-        return Ok(Box::new(iter::once(Ok(Job { source, picture: None, index: 0, time: None }))));
-    };
-    let job = move |(page, index): (Result<image::RgbImage>, u64)| {
-        Ok(Job { source: source.clone(), picture: Some(Picture::from(page?)), index, time: None })
-    };
-    Ok(Box::new(stack.zip(0..).map(job)))
+    Ok(Box::new(frames.map(move |frame| {
+        let FileFrame { picture, index, time } = frame?;
+        Ok(Job { source: source.clone(), picture, index, time })
+    })))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::Serialize;
@@ -64,6 +65,11 @@ pub fn adapter_number(name: &str) -> Result<usize> {
 
 /// The best adapter that `wanted` names, by number or by part of its description.
 fn find(wanted: Option<&str>, allow_software: bool) -> Result<usize> {
+    if drivers_are_inherited() {
+        return Err(failed(
+            "the drivers were loaded before this process forked, and cannot work in it; spawn it instead",
+        ));
+    }
     let part = wanted.unwrap_or_default().trim().to_lowercase();
     let number = part.parse::<usize>().ok().filter(|&number| number < ranked().len());
     let fits = |index: &usize| {
@@ -81,9 +87,20 @@ fn find(wanted: Option<&str>, allow_software: bool) -> Result<usize> {
     })
 }
 
+/// Whether another process began to load the drivers, and this one is a fork of it. Their threads are missing here, so
+/// any call might wait for ever.
+fn drivers_are_inherited() -> bool {
+    static LOADED_BY: AtomicU32 = AtomicU32::new(0);
+    let own = std::process::id();
+    LOADED_BY.compare_exchange(0, own, Ordering::SeqCst, Ordering::SeqCst).is_err_and(|loader| loader != own)
+}
+
 /// Drivers are loaded once and stay: some don't survive being loaded from two threads, or again.
 fn ranked() -> &'static [(Adapter, wgpu::Adapter)] {
     static RANKED: OnceLock<Vec<(Adapter, wgpu::Adapter)>> = OnceLock::new();
+    if drivers_are_inherited() {
+        return &[];
+    }
     RANKED.get_or_init(|| {
         let descriptor = wgpu::InstanceDescriptor {
             flags: wgpu::InstanceFlags::empty(),

@@ -5,6 +5,7 @@ mod depth;
 mod ffmpeg;
 mod hdr;
 pub(crate) mod jpeg;
+mod samples;
 mod tiff;
 
 use std::fmt::Display;
@@ -21,6 +22,7 @@ pub(crate) use self::alpha::Backdrop;
 pub(crate) use self::ffmpeg::{file_url, not_started};
 #[cfg(feature = "video")]
 pub(crate) use self::hdr::Transfer;
+pub use self::samples::{Samples, from_samples};
 use self::tiff::Tiff;
 use super::{MAX_PIXELS, check_size, listing};
 use crate::{Error, Result};

@@ -1,0 +1,35 @@
+//! The frames of any file: a video, a stack of pages or a lone image.
+
+use std::iter;
+use std::path::Path;
+
+use super::{VideoFile, is_video};
+use crate::images::{self, Stack};
+use crate::{Picture, Result};
+
+/// One frame of a file.
+pub struct FileFrame {
+    /// A lone image has none, so that the caller can [load](images::load) many on several threads.
+    pub picture: Option<Picture>,
+    /// Its place in its video or stack.
+    pub index: u64,
+    /// Seconds from the start of its video.
+    pub time: Option<f64>,
+}
+
+/// What [`frames`] gives.
+pub type FileFrames = Box<dyn Iterator<Item = Result<FileFrame>> + Send>;
+
+/// Every frame of the file at `path`, in order.
+pub fn frames(path: &Path) -> Result<FileFrames> {
+    if is_video(path) && !images::is_still_gif(path) {
+        return Ok(Box::new(VideoFile::open(path)?.map(|frame| {
+            let frame = frame?;
+            Ok(FileFrame { picture: Some(frame.image), index: frame.index, time: Some(frame.time) })
+        })));
+    }
+    let Some(stack) = Stack::open(path)? else {
+        return Ok(Box::new(iter::once(Ok(FileFrame { picture: None, index: 0, time: None }))));
+    };
+    Ok(Box::new(stack.zip(0..).map(|(page, index)| Ok(FileFrame { picture: Some(page?.into()), index, time: None }))))
+}
