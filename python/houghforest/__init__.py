@@ -8,6 +8,7 @@ found.xyxy, found.confidence, found.class_id
 """
 
 from . import _native
+from .counting import Event, Line, Zone
 from .detections import Detections
 from .detector import Adapter, Detector, adapters
 from .errors import FileError, GpuError, HoughForestError, HoughForestWarning, TrainingError
@@ -22,14 +23,17 @@ __all__ = [
     "Adapter",
     "Detections",
     "Detector",
+    "Event",
     "Figures",
     "FileError",
     "GpuError",
     "HoughForestError",
     "HoughForestWarning",
+    "Line",
     "Model",
     "Scores",
     "TrainingError",
+    "Zone",
     "adapters",
     "evaluate",
     "list_images",

@@ -30,7 +30,7 @@ class Detections:
         names: The model's classes.
         size: The frame's width and height.
         angle: How far each is turned clockwise, in degrees, if the model tells angles apart.
-        tracker_id: The track that each belongs to, when objects are tracked.
+        tracker_id: The track that each belongs to, from `Detector.track`.
         source: The file that the frame came from, if any.
         frame: The frame's place in its video, stack or list of arrays.
         time: Seconds from the start of its video.
@@ -47,6 +47,7 @@ class Detections:
     frame: int = 0
     time: float | None = None
     _image: _native.Image | str | None = field(default=None, repr=False)
+    _tracks: _native.Tracks | None = field(default=None, repr=False)
 
     @property
     def xywh(self) -> NDArray[np.float32]:
@@ -68,7 +69,7 @@ class Detections:
 
     def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> Self:
         rows = np.atleast_1d(np.arange(len(self))[index])
-        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+        return replace(self, **{name: column[rows] for name, column in self._columns().items()}, _tracks=None)
 
     def __eq__(self, other: object) -> bool:
         """Whether they hold the same objects, whatever frames those are from."""
@@ -79,7 +80,7 @@ class Detections:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_image": self._image if isinstance(self._image, str) else None}
+        return {**vars(self), "_image": self._image if isinstance(self._image, str) else None, "_tracks": None}
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A dict of plain values for each object, ready for `pandas.DataFrame`, `csv.DictWriter` or JSON."""

@@ -1,9 +1,10 @@
 """Finding objects in images, and in streams of them."""
 
 import json
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, overload
 
 from . import _native
@@ -112,12 +113,33 @@ class Detector:
                 A generator's arrays are copied, so it may reuse its buffer.
             bgr: The arrays are in OpenCV's order of colours.
         """
+        return self._stream(source, bgr, self.threshold)
+
+    def track(self, source: Source, *, fps: float = 30, bgr: bool = False) -> Iterator[Detections]:
+        """Like `stream` for one video or sequence of images, with steadied boxes and a `tracker_id` for each object.
+
+        An object is reported once a few frames have shown it, and then even at a confidence below the threshold.
+
+        Args:
+            fps: The frames a second of images, which have no times of their own.
+        """
+        if not 0 < fps < math.inf:
+            raise ValueError(f"fps is {fps}, and must be above 0")
+        tracker = _native.Tracker(self.threshold)
+        for count, found in enumerate(self._stream(source, bgr, tracker.least_score)):
+            if found.time is not None and found.frame != count:
+                raise ValueError(f"{found.source} follows other frames; track one video at a time")
+            time = count / fps if found.time is None else found.time
+            columns, ids, tracks = tracker.update(found, found.size, time)
+            yield replace(found, **columns, tracker_id=ids, time=time, _tracks=tracks)
+
+    def _stream(self, source: Source, bgr: bool, threshold: float) -> Iterator[Detections]:
         detector = self._own_detector()
         in_flight: deque[tuple[Frame, _native.Pending]] = deque()
 
         def oldest() -> Detections:
             frame, pending = in_flight.popleft()
-            return self._result(frame, detector.collect(pending))
+            return self._result(frame, detector.collect(pending, threshold))
 
         upcoming = frames(source, bgr)
         while True:

@@ -36,6 +36,10 @@ pub struct GivenColumns {
 }
 
 impl GivenColumns {
+    pub fn has_angles(&self) -> bool {
+        self.angle.is_some()
+    }
+
     pub fn to_rows(&self) -> Vec<Detection> {
         let mut rows = Vec::new();
         for (index, ((&edges, &score), &class)) in

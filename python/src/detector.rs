@@ -73,13 +73,19 @@ pub struct Detector {
 type Found<'py> = (Columns<'py>, Vec<String>);
 
 impl Detector {
+    /// The threshold is set for each frame, since one thread may track, with a lower one, while another detects.
     fn find<'py>(
         &self,
         py: Python<'py>,
+        threshold: f32,
         search: impl FnOnce(&mut houghforest::Detector) -> houghforest::Result<Vec<Detection>> + Send,
     ) -> PyResult<Found<'py>> {
-        let (rows, warnings) =
-            detached(py, || self.detector.with(|detector| Ok((search(detector)?, detector.take_warnings()))))?;
+        let (rows, warnings) = detached(py, || {
+            self.detector.with(|detector| {
+                detector.set_threshold(threshold);
+                Ok((search(detector)?, detector.take_warnings()))
+            })
+        })?;
         Ok((Columns::new(py, &rows, self.has_angles), warnings))
     }
 }
@@ -106,7 +112,7 @@ impl Detector {
     }
 
     fn detect<'py>(&self, py: Python<'py>, image: &Image) -> PyResult<Found<'py>> {
-        self.find(py, |detector| detector.detect(image.as_frame()))
+        self.find(py, self.threshold, |detector| detector.detect(image.as_frame()))
     }
 
     fn submit(&self, py: Python, image: Py<Image>) -> PyResult<Pending> {
@@ -114,7 +120,7 @@ impl Detector {
         Ok(Pending { is_on_gpu: frame.is_on_gpu(), frame: ProcessLocal::new(Some(frame)) })
     }
 
-    fn collect<'py>(&self, py: Python<'py>, pending: &Pending) -> PyResult<Found<'py>> {
+    fn collect<'py>(&self, py: Python<'py>, pending: &Pending, threshold: f32) -> PyResult<Found<'py>> {
         let frame = detached(py, || {
             let frame = pending.frame.with(|frame| Ok(frame.take()))?;
             let mut frame = frame.ok_or_else(|| Error::Invalid("the frame has been collected".into()))?;
@@ -122,7 +128,7 @@ impl Detector {
             frame.wait();
             Ok(frame)
         })?;
-        self.find(py, |detector| Ok(detector.collect(frame)?.1))
+        self.find(py, threshold, |detector| Ok(detector.collect(frame)?.1))
     }
 }
 

@@ -8,6 +8,7 @@ mod fork;
 mod image;
 mod job;
 mod model;
+mod tracking;
 mod training;
 
 use std::ffi::OsString;
@@ -38,6 +39,8 @@ mod _native {
     use super::model::Model;
     #[pymodule_export]
     use super::run_command;
+    #[pymodule_export]
+    use super::tracking::{Line, Tracker, Tracks, Zone};
     #[pymodule_export]
     use super::training::{Settings, evaluate, train, update};
 }

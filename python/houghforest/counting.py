@@ -1,0 +1,82 @@
+"""Counting the tracked objects that cross a line or visit a zone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from .detections import Detections
+
+
+class Event(NamedTuple):
+    """Something that a tracked object did.
+
+    Attributes:
+        tracker_id: Its track.
+        class_name: Its class at the time.
+        action: At a line, "left", "right", "up" or "down". At a zone, "enter" or "exit".
+        time: When it happened, in seconds. That may lie between two frames.
+    """
+
+    tracker_id: int
+    class_name: str
+    action: str
+    time: float
+
+
+class _Counter:
+    _counter: _native.Line | _native.Zone
+    _names: tuple[str, ...] = ()
+
+    def update(self, found: Detections) -> list[Event]:
+        """Takes the next result of `Detector.track`, and returns what happened. It needs each of one run, in order."""
+        if found._tracks is None:
+            raise ValueError("counting needs the results of Detector.track, not indexed or pickled; classes= filters")
+        self._names = found.names
+        events = self._counter.update(found._tracks)
+        return [Event(track, found.names[class_id], action, time) for track, class_id, action, time in events]
+
+
+class Line(_Counter):
+    """Counts the objects whose centre crosses between two points, each x and y. One that wavers counts once."""
+
+    _counter: _native.Line
+
+    def __init__(self, start: ArrayLike, end: ArrayLike) -> None:
+        self._counter = _native.Line(*_points([start, end]))
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """The crossings so far, by class and direction: `{"car": {"left": 3, "right": 5}}`."""
+        return {name: self._counter.counts(class_id) for class_id, name in enumerate(self._names)}
+
+
+class Zone(_Counter):
+    """Counts and times the objects whose centre is in a polygon. `corners` are rows of x and y, in order around it."""
+
+    _counter: _native.Zone
+
+    def __init__(self, corners: ArrayLike) -> None:
+        self._counter = _native.Zone(_points(corners))
+
+    def contains(self, found: Detections) -> NDArray[np.bool_]:
+        """Whether each object is inside. This needs no tracks, and serves still images."""
+        return np.array(self._counter.contains(found), dtype=np.bool_)
+
+    @property
+    def visits(self) -> dict[str, int]:
+        """How many visits have begun, by class."""
+        return {name: self._counter.visits(class_id) for class_id, name in enumerate(self._names)}
+
+    @property
+    def mean_seconds(self) -> dict[str, float | None]:
+        """The mean length of the visits that are over, by class."""
+        return {name: self._counter.mean_seconds(class_id) for class_id, name in enumerate(self._names)}
+
+
+def _points(points: object) -> list[list[float]]:
+    array = np.array(points, dtype=np.float64)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"each point is an x and a y, and these have shape {array.shape}")
+    return list(array.tolist())
