@@ -26,6 +26,7 @@ mod faults;
 mod feed;
 mod ffmpeg;
 mod file;
+mod frames;
 mod raw;
 mod raw_format;
 mod sound;
@@ -38,6 +39,7 @@ pub use camera::{CameraInfo, cameras};
 pub use capture::{Capture, CaptureOptions};
 pub use feed::Counts;
 pub use file::{VideoFile, is_video};
+pub use frames::{FileFrame, FileFrames, frames};
 pub use source::Source;
 pub use writer::VideoWriter;
 
