@@ -8,13 +8,13 @@ found.xyxy, found.confidence, found.class_id
 """
 
 from . import _native
-from .counting import Event, Line, Zone
 from .detections import Detections
 from .detector import Adapter, Detector, adapters
 from .errors import FileError, GpuError, HoughForestError, HoughForestWarning, TrainingError
 from .images import list_images, load_image
 from .model import Model
 from .scores import Figures, Scores
+from .tracking import Event, Line, Tracker, Zone
 from .training import evaluate, train, update
 
 __version__: str = _native.VERSION
@@ -32,6 +32,7 @@ __all__ = [
     "Line",
     "Model",
     "Scores",
+    "Tracker",
     "TrainingError",
     "Zone",
     "adapters",

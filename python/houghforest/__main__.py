@@ -15,7 +15,7 @@ def main() -> int:
     if sys.platform == "linux":
         # As the binary does, to keep Mesa from complaining that it has no display.
         os.environ.setdefault("XDG_RUNTIME_DIR", "/run")
-    return 0 if _native.run_command(["houghforest", *sys.argv[1:]]) else 1
+    return _native.run_command(["houghforest", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from .errors import FileError
-from .images import ImageLike, PathLike, is_one_image, is_path, list_images, to_native
+from .images import ImageLike, PathLike, is_one_image, is_path, to_native
 
 Source: TypeAlias = ImageLike | Iterable[ImageLike]
 
@@ -29,9 +29,10 @@ def lone_frame(image: object, bgr: bool) -> Frame:
     return Frame(to_native(image), os.fspath(image), is_whole_file=True)
 
 
-def frames(source: object, bgr: bool) -> Iterator[Frame]:
+def frames(source: object, bgr: bool, *, in_sequence: bool = False) -> Iterator[Frame]:
+    """With `in_sequence`, a folder's 9.png comes before its 10.png."""
     if is_path(source):
-        yield from _frames_at(source)
+        yield from _frames_at(source, in_sequence)
     elif is_one_image(source) or isinstance(source, bytes) or not isinstance(source, Iterable):
         yield lone_frame(source, bgr)
     else:
@@ -39,13 +40,13 @@ def frames(source: object, bgr: bool) -> Iterator[Frame]:
         may_change = not isinstance(source, Sequence | np.ndarray)
         for number, item in enumerate(source):
             if is_path(item):
-                yield from _frames_at(item)
+                yield from _frames_at(item, in_sequence)
             else:
                 yield Frame(to_native(item, bgr=bgr, copy=may_change), number=number)
 
 
-def _frames_at(path: PathLike) -> Iterator[Frame]:
-    files: Sequence[PathLike] = list_images(path) if os.path.isdir(path) else [path]
+def _frames_at(path: PathLike, in_sequence: bool) -> Iterator[Frame]:
+    files: Sequence[PathLike] = _native.list_images(path, in_sequence) if os.path.isdir(path) else [path]
     if not files:
         raise FileError(f"{os.fspath(path)}: holds no images; give a video by its name")
     for file in files:

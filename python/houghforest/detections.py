@@ -30,7 +30,7 @@ class Detections:
         names: The model's classes.
         size: The frame's width and height.
         angle: How far each is turned clockwise, in degrees, if the model tells angles apart.
-        tracker_id: The track that each belongs to, from `Detector.track`.
+        tracker_id: The track that each belongs to, from `Detector.track` or a `Tracker`.
         source: The file that the frame came from, if any.
         frame: The frame's place in its video, stack or list of arrays.
         time: Seconds from the start of its video.
@@ -104,14 +104,18 @@ class Detections:
             data["angle"] = columns.pop("angle")
         return supervision.Detections(**columns, data=data)
 
-    def plot(self, image: ImageLike | None = None, *, bgr: bool = False) -> NDArray[np.uint8]:
+    def plot(self, image: ImageLike | None = None, *, bgr: bool = False, captions: bool = True) -> NDArray[np.uint8]:
         """A copy of the frame, or of `image`, with the boxes drawn. It is RGB, or with `bgr` in OpenCV's order."""
         pixels = self._pixels() if image is None else to_native(image, bgr=bgr)
-        drawn = pixels.draw(self, self.names).to_array()
+        drawn = self._drawn_on(pixels, captions).to_array()
         return np.ascontiguousarray(drawn[:, :, ::-1]) if bgr else drawn
 
     def _repr_jpeg_(self) -> bytes | None:
-        return None if self._image is None else self._pixels().draw(self, self.names).to_jpeg()
+        return None if self._image is None else self._drawn_on(self._pixels(), True).to_jpeg()
+
+    def _drawn_on(self, pixels: _native.Image, captions: bool) -> _native.Image:
+        ids = [] if self.tracker_id is None else self.tracker_id.tolist()
+        return pixels.draw(self, ids, self.names if captions else [])
 
     def _pixels(self) -> _native.Image:
         if self._image is None:

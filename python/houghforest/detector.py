@@ -4,7 +4,7 @@ import json
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, overload
 
 from . import _native
@@ -14,6 +14,7 @@ from .detections import Detections
 from .errors import warn
 from .images import ImageLike, is_one_image, is_path
 from .model import Model, ModelLike, as_model
+from .tracking import Tracker
 
 
 class Detector:
@@ -113,7 +114,7 @@ class Detector:
                 A generator's arrays are copied, so it may reuse its buffer.
             bgr: The arrays are in OpenCV's order of colours.
         """
-        return self._stream(source, bgr, self.threshold)
+        return self._stream(frames(source, bgr), self.threshold)
 
     def track(self, source: Source, *, fps: float = 30, bgr: bool = False) -> Iterator[Detections]:
         """Like `stream` for one video or sequence of images, with steadied boxes and a `tracker_id` for each object.
@@ -125,15 +126,13 @@ class Detector:
         """
         if not 0 < fps < math.inf:
             raise ValueError(f"fps is {fps}, and must be above 0")
-        tracker = _native.Tracker(self.threshold)
-        for count, found in enumerate(self._stream(source, bgr, tracker.least_score)):
+        tracker = Tracker(self.threshold)
+        for count, found in enumerate(self._stream(frames(source, bgr, in_sequence=True), tracker.least_score)):
             if found.time is not None and found.frame != count:
                 raise ValueError(f"{found.source} follows other frames; track one video at a time")
-            time = count / fps if found.time is None else found.time
-            columns, ids, tracks = tracker.update(found, found.size, time)
-            yield replace(found, **columns, tracker_id=ids, time=time, _tracks=tracks)
+            yield tracker.update(found, count / fps if found.time is None else found.time)
 
-    def _stream(self, source: Source, bgr: bool, threshold: float) -> Iterator[Detections]:
+    def _stream(self, upcoming: Iterator[Frame], threshold: float) -> Iterator[Detections]:
         detector = self._own_detector()
         in_flight: deque[tuple[Frame, _native.Pending]] = deque()
 
@@ -141,7 +140,6 @@ class Detector:
             frame, pending = in_flight.popleft()
             return self._result(frame, detector.collect(pending, threshold))
 
-        upcoming = frames(source, bgr)
         while True:
             try:
                 frame = next(upcoming, None)

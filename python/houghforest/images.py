@@ -41,7 +41,7 @@ def load_image(path: PathLike) -> NDArray[np.uint8]:
 
 def list_images(folder: PathLike) -> list[Path]:
     """The image files in a folder and below it, sorted."""
-    return _native.list_images(folder)
+    return _native.list_images(folder, False)
 
 
 def is_path(value: object) -> TypeGuard[PathLike]:

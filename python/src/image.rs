@@ -127,10 +127,10 @@ impl Image {
     }
 
     /// A copy with boxes drawn on it.
-    fn draw(&self, py: Python, detections: GivenColumns, names: Vec<String>) -> PyResult<Self> {
+    fn draw(&self, py: Python, detections: GivenColumns, ids: Vec<u64>, names: Vec<String>) -> PyResult<Self> {
         detached(py, || {
             let mut image = self.to_rgb();
-            render::draw_detections(&mut image, &detections.to_rows(), &names);
+            render::draw_tracks(&mut image, &detections.to_rows(), &ids, &names);
             Ok(Self::owned(image))
         })
     }
@@ -161,8 +161,14 @@ impl Frames {
 }
 
 #[pyfunction]
-pub fn list_images(py: Python, folder: PathBuf) -> PyResult<Vec<PathBuf>> {
-    detached(py, || images::list(folder))
+pub fn list_images(py: Python, folder: PathBuf, as_frames: bool) -> PyResult<Vec<PathBuf>> {
+    detached(py, || {
+        let mut paths = images::list(folder)?;
+        if as_frames {
+            video::sort_as_frames(&mut paths);
+        }
+        Ok(paths)
+    })
 }
 
 #[pyfunction]

@@ -16,10 +16,12 @@ use std::process::ExitCode;
 
 use pyo3::prelude::*;
 
-/// Runs the command line, and says whether it succeeded. Wrong usage ends the process.
+/// Runs the command line, and gives its exit status. Wrong usage ends the process.
 #[pyfunction]
-fn run_command(py: Python, arguments: Vec<OsString>) -> bool {
-    py.detach(|| houghforest::cli::run(arguments) == ExitCode::SUCCESS)
+fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+    let code = py.detach(|| houghforest::cli::run(arguments));
+    // An `ExitCode` can only be compared.
+    (0..=u8::MAX).find(|&status| ExitCode::from(status) == code).unwrap_or(1)
 }
 
 #[pymodule]

@@ -46,8 +46,8 @@ impl Tracker {
     }
 }
 
-/// A track's id, its class, what it did, and when.
-type Event = (u64, usize, &'static str, f64);
+/// A track's id, its class, what it did, when, and the length of a visit that ended.
+type Event = (u64, usize, &'static str, f64, Option<f64>);
 
 #[pyclass(module = "houghforest._native")]
 pub struct Line(track::Line);
@@ -61,7 +61,7 @@ impl Line {
 
     fn update(&mut self, tracks: &Tracks) -> Vec<Event> {
         let crossings = self.0.update(&tracks.0);
-        crossings.iter().map(|one| (one.id, one.class, one.direction.name(), one.time)).collect()
+        crossings.iter().map(|one| (one.id, one.class, one.direction.name(), one.time, None)).collect()
     }
 
     fn counts(&self, class_id: usize) -> BTreeMap<&'static str, u64> {
@@ -81,8 +81,8 @@ impl Zone {
 
     fn update(&mut self, tracks: &Tracks) -> Vec<Event> {
         let event = |event| match event {
-            ZoneEvent::Enter(visit) => (visit.id, visit.class, "enter", visit.start),
-            ZoneEvent::Exit(visit) => (visit.id, visit.class, "exit", visit.end),
+            ZoneEvent::Enter(visit) => (visit.id, visit.class, "enter", visit.start, None),
+            ZoneEvent::Exit(visit) => (visit.id, visit.class, "exit", visit.end, Some(visit.seconds())),
         };
         self.0.update(&tracks.0).into_iter().map(event).collect()
     }

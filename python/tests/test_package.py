@@ -30,6 +30,15 @@ def test_ctrl_c_ends_the_command() -> None:
         assert process.wait() == -signal.SIGINT
 
 
+def test_ctrl_c_ends_a_count_with_its_totals(photo: Pixels, tmp_path: Path) -> None:
+    write_video(tmp_path / "clip.mp4", [photo] * 5)
+    arguments = [str(COMMAND), "detect", *["clip.mp4"] * 1000, "--line", "door=9,0,9,99"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout and process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert b"door: 0 left, 0 right" in process.communicate()[1] and process.returncode == 130
+
+
 def test_numpy_is_the_only_dependency() -> None:
     assert [re.split(r"\W", one)[0] for one in importlib.metadata.requires("houghforest") or []] == ["numpy"]
     program = f"""

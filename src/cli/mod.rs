@@ -79,7 +79,8 @@ pub fn main() -> ExitCode {
     run(std::env::args_os().collect())
 }
 
-/// Runs a command line. It gives 0 on success or a closed pipe and 1 on an error, and exits with 2 on wrong usage.
+/// Runs a command line. It gives 0 on success or a closed pipe, 1 on an error and 130 if Ctrl-C cut `detect` short.
+/// Wrong usage exits with 2.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let outcome = match Cli::parse_from(arguments).command {
         Command::Train(args) => train::run(args),

@@ -1,7 +1,7 @@
 //! The frames of any file: a video, a stack of pages or a lone image.
 
 use std::iter;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{VideoFile, is_video};
 use crate::images::{self, Stack};
@@ -32,4 +32,10 @@ pub fn frames(path: &Path) -> Result<FileFrames> {
         return Ok(Box::new(iter::once(Ok(FileFrame { picture: None, index: 0, time: None }))));
     };
     Ok(Box::new(stack.zip(0..).map(|(page, index)| Ok(FileFrame { picture: Some(page?.into()), index, time: None }))))
+}
+
+/// Puts a [list](images::list) of images in the order of a video's frames, in which `9.png` comes before `10.png`.
+pub fn sort_as_frames(paths: &mut [PathBuf]) {
+    // The sort is stable, so names of one length stay in their order.
+    paths.sort_by_cached_key(|path| (path.parent().map(Path::to_owned), path.with_extension("").as_os_str().len()));
 }

@@ -39,7 +39,7 @@ pub use camera::{CameraInfo, cameras};
 pub use capture::{Capture, CaptureOptions};
 pub use feed::Counts;
 pub use file::{VideoFile, is_video};
-pub use frames::{FileFrame, FileFrames, frames};
+pub use frames::{FileFrame, FileFrames, frames, sort_as_frames};
 pub use source::Source;
 pub use writer::VideoWriter;
 

@@ -44,9 +44,8 @@ fn zone(text: &str) -> Result<Named<Zone>, String> {
 fn points(text: &str) -> Result<Named<Vec<[f32; 2]>>, String> {
     let (name, list) = text.rsplit_once('=').unwrap_or(("", text));
     let mut numbers = Vec::new();
-    for word in
-        list.split(|letter: char| letter.is_whitespace() || ",;()[]".contains(letter)).filter(|it| !it.is_empty())
-    {
+    let is_separator = |letter: char| letter.is_whitespace() || ",;()[]".contains(letter);
+    for word in list.split(is_separator).filter(|word| !word.is_empty()) {
         let number = word.parse().ok().filter(|number: &f32| number.is_finite());
         numbers.push(number.ok_or_else(|| format!("{word:?} is not a number of pixels"))?);
     }

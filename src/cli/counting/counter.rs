@@ -100,13 +100,8 @@ impl<'a> Counter<'a> {
                 match event {
                     ZoneEvent::Enter(visit) => add(EventKind::Enter, name, visit.id, visit.class, visit.start),
                     ZoneEvent::Exit(visit) => {
-                        add(
-                            EventKind::Exit { seconds: millis(visit.seconds()) },
-                            name,
-                            visit.id,
-                            visit.class,
-                            visit.end,
-                        );
+                        let seconds = millis(visit.seconds());
+                        add(EventKind::Exit { seconds }, name, visit.id, visit.class, visit.end);
                     }
                 }
             }

@@ -56,7 +56,8 @@ impl Recipe<'_> {
         let image = picture.map_or_else(|| images::load(&source.path).map(Picture::from), Ok)?;
         let detections = detect(&image).map_err(|cause| Error::file(&source.path, cause))?;
         let frame = Detected { source, index, time, is_lone, image, detections };
-        if if time.is_some() { self.tracks_videos } else { self.tracks_images } {
+        let is_tracked = if time.is_some() { self.tracks_videos } else { self.tracks_images };
+        if is_tracked {
             return Ok(Found::ToTrack(frame));
         }
         self.finish(frame, &mut self.counter.clone(), 0.0).map(Found::Untracked)

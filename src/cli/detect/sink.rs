@@ -53,7 +53,10 @@ impl<'a> Sink<'a> {
                 self.join_sequence(&frame)?;
                 self.track(frame)
             }
-            Ok(Found::Untracked(finished)) => self.end_sequence().map(|()| Ok(finished))?,
+            Ok(Found::Untracked(finished)) => {
+                self.end_sequence()?;
+                Ok(finished)
+            }
             Err(error) => Err(error),
         };
         // A bar with a length counts sources, of which a stack is one.
@@ -140,11 +143,9 @@ impl<'a> Sink<'a> {
             }
         }
         let written = self.outputs.writer.write(&record, &source.path, &source.name);
-        print_bytes(&if self.outputs.format.is_folder() {
-            self.tolerate(written).unwrap_or_default()
-        } else {
-            written?
-        })
+        let is_shared = !self.outputs.format.is_folder();
+        let bytes = if is_shared { written? } else { self.tolerate(written).unwrap_or_default() };
+        print_bytes(&bytes)
     }
 
     fn finish_video(&mut self) {

@@ -106,10 +106,7 @@ fn list(argument: &Path, listing: Listing) -> Vec<Result<Source>> {
         Ok(paths) if paths.is_empty() => vec![Err(Error::file(argument, "holds no images; give a video by its name"))],
         Ok(mut paths) => {
             if listing.as_frames {
-                // The sort is stable, so names of one length stay in their order.
-                paths.sort_by_cached_key(|path| {
-                    (path.parent().map(Path::to_owned), path.with_extension("").as_os_str().len())
-                });
+                video::sort_as_frames(&mut paths);
             }
             paths.into_iter().filter(|path| !listing.is_result(path)).map(source).collect()
         }

@@ -1,5 +1,7 @@
-"""Counting the tracked objects that cross a line or visit a zone."""
+"""Following objects between frames, and counting those that cross a line or visit a zone."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,33 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from .detections import Detections
+
+
+class Tracker:
+    """Gives each object an id that lasts through low scores and short occlusions, and steadies its box.
+
+    `Detector.track` runs one for you. Make your own where you fetch the frames and know their times.
+
+    Args:
+        threshold: The confidence that starts a track, which is usually the model's.
+    """
+
+    def __init__(self, threshold: float) -> None:
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold is {threshold}, and must be from 0 to 1")
+        self._tracker = _native.Tracker(threshold)
+
+    @property
+    def least_score(self) -> float:
+        """The least confidence that continues a track. Make it the detector's threshold."""
+        return self._tracker.least_score
+
+    def update(self, found: Detections, time: float) -> Detections:
+        """Takes the objects of the frame at `time` seconds, and returns those of confirmed tracks, with their ids."""
+        if not math.isfinite(time):
+            raise ValueError(f"time is {time}, and must be a number of seconds")
+        columns, ids, tracks = self._tracker.update(found, found.size, time)
+        return replace(found, **columns, tracker_id=ids, time=time, _tracks=tracks)
 
 
 class Event(NamedTuple):
@@ -17,12 +46,14 @@ class Event(NamedTuple):
         class_name: Its class at the time.
         action: At a line, "left", "right", "up" or "down". At a zone, "enter" or "exit".
         time: When it happened, in seconds. That may lie between two frames.
+        seconds: For "exit", the length of the visit.
     """
 
     tracker_id: int
     class_name: str
     action: str
     time: float
+    seconds: float | None = None
 
 
 class _Counter:
@@ -30,12 +61,12 @@ class _Counter:
     _names: tuple[str, ...] = ()
 
     def update(self, found: Detections) -> list[Event]:
-        """Takes the next result of `Detector.track`, and returns what happened. It needs each of one run, in order."""
+        """Takes a tracker's next result, and returns what happened. It needs every result of that tracker, in order."""
         if found._tracks is None:
-            raise ValueError("counting needs the results of Detector.track, not indexed or pickled; classes= filters")
+            raise ValueError("counting needs a result of Detector.track or Tracker.update, not indexed or pickled")
         self._names = found.names
         events = self._counter.update(found._tracks)
-        return [Event(track, found.names[class_id], action, time) for track, class_id, action, time in events]
+        return [Event(event[0], found.names[event[1]], *event[2:]) for event in events]
 
 
 class Line(_Counter):
