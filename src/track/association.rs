@@ -9,8 +9,10 @@ use super::shift::{self, Ballot};
 use crate::{Detection, Rect};
 
 /// The cost, as a negative log-likelihood, at which a detection is rather another object. For an object that was just
-/// seen it is 3.5 standard deviations. A wider gate lets one that is hidden take its neighbour's box.
-const GATE: f32 = 7.0;
+/// seen it is over 3 standard deviations. A wider gate lets one that is hidden take its neighbour's box.
+const GATE: f32 = 6.0;
+/// The same under a trial motion, whose own doubt costs about 1. Only sure detections that nothing wants are tried.
+const TRIAL_GATE: f32 = 7.0;
 /// What a detection costs for each factor of e by which its score is under the threshold. Low scores so continue a
 /// track only where they fit it well.
 const LOW_SCORE_COST: f32 = 1.2;
@@ -67,7 +69,7 @@ impl<'a> Association<'a> {
     pub fn continue_tracks(&mut self, objects: &[Object]) {
         let mut pairs = Vec::new();
         for (index, object) in objects.iter().enumerate().filter(|(_, object)| object.has_velocity()) {
-            pairs.extend(self.pairs(index, object, &object.motion));
+            pairs.extend(self.pairs(index, object, &object.motion, GATE));
         }
         self.claim(&pairs);
     }
@@ -113,7 +115,7 @@ impl<'a> Association<'a> {
     fn try_out(&mut self, objects: &mut [Object], trials: &[Trial]) {
         let mut tried = Vec::new();
         for (index, motion) in trials {
-            let pairs = self.pairs(*index, &objects[*index], motion);
+            let pairs = self.pairs(*index, &objects[*index], motion, TRIAL_GATE);
             let sure = pairs.filter(|pair| self.detections[pair.detection].score >= self.threshold);
             tried.extend(sure.map(|pair| (pair, motion)));
         }
@@ -150,9 +152,9 @@ impl<'a> Association<'a> {
     }
 
     /// The unclaimed detections that may be object number `index`, if it moves by `motion`.
-    fn pairs(&self, index: usize, object: &Object, motion: &Motion) -> impl Iterator<Item = Pair> {
+    fn pairs(&self, index: usize, object: &Object, motion: &Motion, gate: f32) -> impl Iterator<Item = Pair> {
         let expected = motion.expectation();
-        self.unclaimed(expected.likeliest().centre, expected.reach(GATE)).filter_map(move |(detection, found)| {
+        self.unclaimed(expected.likeliest().centre, expected.reach(gate)).filter_map(move |(detection, found)| {
             let mut cost = expected.cost(&found.rect);
             if found.score < self.threshold {
                 cost += LOW_SCORE_COST * (self.threshold / found.score).ln();
@@ -160,7 +162,7 @@ impl<'a> Association<'a> {
             if found.class != object.class() {
                 cost += OTHER_CLASS_COST;
             }
-            (cost < GATE).then_some(Pair { object: index, detection, gain: GATE - cost })
+            (cost < gate).then_some(Pair { object: index, detection, gain: gate - cost })
         })
     }
 

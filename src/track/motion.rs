@@ -16,7 +16,7 @@ use crate::Rect;
 /// The standard deviation of a detector's centre, in sizes.
 const CENTRE_NOISE: f32 = 0.075;
 /// How far the velocity wanders in a second under each model, in sizes a second.
-const STEADY: f32 = 0.2;
+const STEADY: f32 = 0.12;
 const AGILE: f32 = 6.0;
 /// How often an object turns agile, and steady again, in a second.
 const TURNS_AGILE: f32 = 0.03;
