@@ -1,6 +1,7 @@
 // Every level's cells, straight from the octaves. A set of channels adds `sum_cell` and `finish_cell`.
 // A workgroup sums 16×16 cells, a lane each, and finishes those whose halo it holds.
 
+@group(0) @binding(2) var octaves: texture_2d_array<u32>;
 @group(0) @binding(3) var<storage, read_write> cells: array<vec4<u32>>;
 
 const FINISHED = 16 - 2 * HALO;
@@ -15,13 +16,21 @@ fn blend(a: vec3<u32>, b: vec3<u32>, share: u32) -> vec3<u32> {
     return (a * (256u - share) + b * share + 128u) >> vec3(8u);
 }
 
-fn resample(octave: u32, step: i32, at: vec2<i32>) -> vec3<u32> {
-    let last = vec2<i32>(job.octaves[octave].xy - 1u) * 256;
-    let position = vec2<u32>(clamp(((2 * at + 1) * step - 256) >> vec2(1u), vec2(0), last));
+fn octave_pixel(index: u32) -> vec3<u32> {
+    let place = page_place(index);
+    return first_bytes(textureLoad(octaves, place.xy, place.z, 0).x);
+}
+
+// Y, U and V at a pixel of a level. `octave` is as in `job.octaves`. Past its last row or column, it repeats.
+fn resample(octave: vec4<u32>, step: i32, at: vec2<i32>) -> vec3<u32> {
+    let last = octave.xy - 1u;
+    let position = vec2<u32>(clamp(((2 * at + 1) * step - 256) >> vec2(1u), vec2(0), vec2<i32>(last) * 256));
     let near = position >> vec2(8u);
+    let far = min(near + 1u, last);
     let share = position & vec2(255u);
-    let left = blend(octave_pixel(octave, near), octave_pixel(octave, near + vec2(0u, 1u)), share.y);
-    let right = blend(octave_pixel(octave, near + vec2(1u, 0u)), octave_pixel(octave, near + 1u), share.y);
+    let rows = octave.z + vec2(near.y, far.y) * octave.x;
+    let left = blend(octave_pixel(rows.x + near.x), octave_pixel(rows.y + near.x), share.y);
+    let right = blend(octave_pixel(rows.x + far.x), octave_pixel(rows.y + far.x), share.y);
     return blend(left, right, share.x);
 }
 
@@ -57,13 +66,14 @@ fn channels(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_i
     let tile = job.tiles[tile_of(CHANNEL_WORK, number)];
     let across = (tile.cells.w + FINISHED - 1) / FINISHED;
     let origin = corner(tile.cells) + FINISHED * unfold(number - tile.work_before[CHANNEL_WORK], across) - HALO;
+    let finer = job.octaves[tile.octave];
     for (var index = lane; index < u32(PIXELS * PIXELS); index += 256u) {
-        pixels[index] = i32(resample(tile.octave, tile.step, 2 * origin - 1 + unfold(index, PIXELS)).x);
+        pixels[index] = i32(resample(finer, tile.step, 2 * origin - 1 + unfold(index, PIXELS)).x);
     }
     workgroupBarrier();
     let place = unfold(lane, 16);
     let at = origin + place;
-    sum_cell(lane, resample(tile.octave + 1u, tile.step, at));
+    sum_cell(lane, resample(job.octaves[tile.octave + 1u], tile.step, at));
     workgroupBarrier();
     if contains(Area(HALO, HALO, FINISHED, FINISHED), place) && contains(tile.cells, at) {
         for (var bank = 0u; bank < BANKS; bank++) {

@@ -90,7 +90,6 @@ struct Results {
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
-@group(0) @binding(2) var octaves: texture_storage_2d_array<r32uint, read_write>;
 @group(0) @binding(4) var<storage> model: array<u32>;
 @group(0) @binding(6) var<storage, read_write> peaks: Peaks;
 @group(0) @binding(7) var<storage, read_write> results: Results;
@@ -138,15 +137,8 @@ fn unfold(index: u32, width: i32) -> vec2<i32> {
 }
 
 // Octaves lie one after another across the pages of an array texture, which no binding limit caps.
-fn octave_place(octave: u32, at: vec2<u32>) -> vec3<u32> {
-    let index = job.octaves[octave].z + at.y * job.octaves[octave].x + at.x;
+fn page_place(index: u32) -> vec3<u32> {
     return vec3(index % PAGE_SIDE, index / PAGE_SIDE % PAGE_SIDE, index / (PAGE_SIDE * PAGE_SIDE));
-}
-
-// Y, U and V. Past the last row or column, it repeats.
-fn octave_pixel(octave: u32, at: vec2<u32>) -> vec3<u32> {
-    let place = octave_place(octave, min(at, job.octaves[octave].xy - 1u));
-    return first_bytes(textureLoad(octaves, place.xy, place.z).x);
 }
 
 fn first_bytes(word: u32) -> vec3<u32> {

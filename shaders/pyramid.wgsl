@@ -2,12 +2,23 @@
 
 // The frame's own bytes, for the rows from `job.first_row`.
 @group(0) @binding(1) var<storage> frame: array<u32>;
+@group(0) @binding(2) var octaves: texture_storage_2d_array<r32uint, read_write>;
 @group(0) @binding(8) var frame_texture: texture_2d<f32>;
 
 var<workgroup> means: array<array<vec3<u32>, 16>, 16>;
 
 fn luma(rgb: vec3<u32>) -> u32 {
     return (dot(rgb, vec3(77u, 150u, 29u)) + 128u) >> 8u;
+}
+
+fn octave_place(octave: u32, at: vec2<u32>) -> vec3<u32> {
+    return page_place(job.octaves[octave].z + at.y * job.octaves[octave].x + at.x);
+}
+
+// Y, U and V. Past the last row or column, it repeats.
+fn octave_pixel(octave: u32, at: vec2<u32>) -> vec3<u32> {
+    let place = octave_place(octave, min(at, job.octaves[octave].xy - 1u));
+    return first_bytes(textureLoad(octaves, place.xy, place.z).x);
 }
 
 fn in_octave(octave: u32, at: vec2<u32>) -> bool {

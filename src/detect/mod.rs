@@ -163,7 +163,7 @@ impl Detector {
         let model = model.serving();
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
-        let fused = stages.time("suppress", || boxes::detections(model, frame, candidates));
+        let fused = stages.time("suppress", || boxes::detections(model, frame, self.threshold, candidates));
         let reported = fused.iter().filter(|fused| {
             let Detection { class, score, rect, .. } = fused.detection;
             let class_shown = self.wanted[class] && (fused.rank == 0 || options.second_choices);

@@ -16,6 +16,14 @@ impl Calibration {
         sigmoid(self.slope * log_odds + self.offset)
     }
 
+    /// An uncalibrated score such that all below it calibrate to less than `threshold`, whatever the rounding.
+    pub fn safely_under(self, threshold: f32) -> f32 {
+        /// Scores this near 0 or 1 are too coarse to turn back.
+        const EXTREME: f32 = 1e-4;
+        let score = sigmoid(self.log_odds(threshold.min(0.5)) - 0.1);
+        if self.slope > 0.0 && threshold.min(score) > EXTREME { score.min(0.5) } else { 0.0 }
+    }
+
     /// The log odds that give `probability`.
     pub fn log_odds(self, probability: f32) -> f32 {
         (log_odds(probability) - self.offset) / self.slope

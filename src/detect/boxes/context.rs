@@ -21,7 +21,9 @@ const SCORE_POWER: i32 = 3;
 const EDGE: f32 = 3.0;
 
 /// Revises scores that are not yet calibrated. The classes of one box follow each other, the likeliest first.
-pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [Fused]) {
+///
+/// No score rises, so boxes under `least` only give their evidence, and may then be dropped.
+pub(super) fn apply(proportions: &[Proportion], frame: Rect, least: f32, detections: &mut Vec<Fused>) {
     if proportions.is_empty() {
         return;
     }
@@ -41,6 +43,7 @@ pub(super) fn apply(proportions: &[Proportion], frame: Rect, detections: &mut [F
     if weights[0] <= f32::MIN_POSITIVE {
         return;
     }
+    detections.retain(|fused| fused.detection.score >= least);
     let mut leaned = frame;
     for Fused { detection: found, rank, .. } in detections {
         let excess = proportions[found.class].excess(found.rect);
@@ -76,7 +79,7 @@ mod tests {
             let rect = Rect::new(50.0 + 400.0 * leader as f32, 50.0, side, side);
             Fused { detection: Detection { class, score, rect, angle: None }, rank: 0, leader }
         }));
-        apply(&proportions, Rect::new(0.0, 0.0, 2000.0, 500.0), &mut fused);
+        apply(&proportions, Rect::new(0.0, 0.0, 2000.0, 500.0), 0.0, &mut fused);
         fused.iter().map(|fused| (fused.detection.rect.w, fused.detection.score)).collect()
     }
 

@@ -8,6 +8,8 @@ use crate::{Detection, Rect};
 pub(crate) const FUSION_IOU: f32 = 0.65;
 /// One with a lower IoU, but above this, may be a neighbour. It stays, and loses some of its score, as in soft NMS.
 const PENALTY_IOU: f32 = 0.3;
+/// A box that shares at most this of the larger one's area has an IoU safely under that.
+const UNRELATED: f32 = 0.99 * PENALTY_IOU;
 /// The log odds that it loses for each unit of IoU above that: about 2.3 at the point of fusion.
 const PENALTY: f32 = 6.7;
 /// A fused candidate adds to the leader's odds in proportion to this power of its own, so weak ones add little.
@@ -66,13 +68,20 @@ fn argmax(shares: &[f32]) -> usize {
     (0..shares.len()).rev().max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0)
 }
 
+/// What the search for a leader's neighbours reads of a candidate.
+struct Placed {
+    centre_x: f32,
+    index: u32,
+    rect: Rect,
+}
+
 pub(super) struct Fusion<'a> {
     model: &'a ServingModel,
     frame: Rect,
     /// The best first.
     candidates: &'a [Candidate],
-    /// Each candidate's centre and index, from left to right.
-    by_x: Vec<(f32, u32)>,
+    /// From left to right.
+    by_x: Vec<Placed>,
     is_fused: Vec<bool>,
     /// The log odds that each candidate loses for overlapping a better detection.
     penalties: Vec<f32>,
@@ -82,8 +91,9 @@ impl<'a> Fusion<'a> {
     /// It sorts `candidates`.
     pub fn new(model: &'a ServingModel, frame: Rect, candidates: &'a mut [Candidate]) -> Self {
         Candidate::sort(candidates);
-        let mut by_x = Vec::from_iter(candidates.iter().map(|candidate| candidate.rect.centre()[0]).zip(0..));
-        by_x.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let place = |(&Candidate { rect, .. }, index)| Placed { centre_x: rect.centre()[0], index, rect };
+        let mut by_x = Vec::from_iter(candidates.iter().zip(0..).map(place));
+        by_x.sort_unstable_by(|a, b| a.centre_x.total_cmp(&b.centre_x).then(a.index.cmp(&b.index)));
         let count = candidates.len();
         Self { model, frame, candidates, by_x, is_fused: vec![false; count], penalties: vec![0.0; count] }
     }
@@ -106,10 +116,14 @@ impl<'a> Fusion<'a> {
     fn gather(&mut self, leader: usize, group: &mut Group) {
         let leader = &self.candidates[leader];
         let [x, _] = leader.rect.centre();
-        let first = self.by_x.partition_point(|&(centre, _)| centre < x - leader.rect.w);
+        let first = self.by_x.partition_point(|other| other.centre_x < x - leader.rect.w);
         group.clear();
-        for &(_, index) in self.by_x[first..].iter().take_while(|&&(centre, _)| centre <= x + leader.rect.w) {
-            let index = index as usize;
+        for other in self.by_x[first..].iter().take_while(|other| other.centre_x <= x + leader.rect.w) {
+            // Most are far above or below, or of another size.
+            if leader.rect.intersection(&other.rect).area() <= UNRELATED * leader.rect.area().max(other.rect.area()) {
+                continue;
+            }
+            let index = other.index as usize;
             let member = &self.candidates[index];
             let iou = if self.is_fused[index] { 0.0 } else { leader.rect.iou(&member.rect) };
             if iou > FUSION_IOU {

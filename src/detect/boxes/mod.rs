@@ -18,10 +18,15 @@ use self::refine::Candidate;
 use crate::Rect;
 use crate::model::{ServingModel, log_odds};
 
-/// A frame's detections, best first. It reorders `candidates`.
-pub(crate) fn detections(model: &ServingModel, frame: Rect, candidates: &mut [Candidate]) -> Vec<Fused> {
+/// A frame's detections, best first. Some that score under `threshold` are left out. It reorders `candidates`.
+pub(crate) fn detections(
+    model: &ServingModel,
+    frame: Rect,
+    threshold: f32,
+    candidates: &mut [Candidate],
+) -> Vec<Fused> {
     let mut fused = Fusion::new(model, frame, candidates).run();
-    context::apply(&model.proportions, frame, &mut fused);
+    context::apply(&model.proportions, frame, model.calibration.safely_under(threshold), &mut fused);
     for Fused { detection, .. } in &mut fused {
         detection.score = model.calibration.probability(log_odds(detection.score));
     }

@@ -32,6 +32,16 @@ fn orders_texture_atomics(backend: wgpu::Backend) -> bool {
     matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal)
 }
 
+/// Whether it is desktop GL before 4.3, whose shading language has no compute shaders.
+///
+/// wgpu 31 asks for GL 3.3. Mesa answers with its latest, but NVIDIA with just that, and with extensions that pass
+/// wgpu's own test for compute shaders.
+fn is_old_gl(info: &wgpu::AdapterInfo) -> bool {
+    let numbers = info.driver_info.split(['.', ' ']).take(2).map(str::parse::<u32>);
+    let version: Result<Vec<_>, _> = numbers.collect();
+    info.backend == wgpu::Backend::Gl && version.is_ok_and(|version| version[..] < [4, 3][..])
+}
+
 impl Adapter {
     fn new(info: &wgpu::AdapterInfo, features: Features) -> Self {
         Self {
@@ -92,7 +102,8 @@ fn ranked() -> &'static [(Adapter, wgpu::Adapter)] {
         let mut found =
             pollster::block_on(wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(Backends::all()));
         found.retain(|adapter| {
-            adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+            let computes = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
+            computes && !is_old_gl(&adapter.get_info())
         });
         found.sort_by_cached_key(|adapter| {
             let info = adapter.get_info();
@@ -180,6 +191,16 @@ pub(super) fn failed(cause: impl fmt::Display) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn gl_without_compute_shaders_is_left_out() {
+        let info = ranked()[0].1.get_info();
+        let is_old =
+            |backend, text: &str| is_old_gl(&wgpu::AdapterInfo { backend, driver_info: text.into(), ..info.clone() });
+        let drivers = ["3.3.0 NVIDIA 580.178.04", "4.5 (Core Profile) Mesa 22.3.6", "OpenGL ES 3.2 Mesa 24.0"];
+        assert_eq!(drivers.map(|driver| is_old(wgpu::Backend::Gl, driver)), [true, false, false]);
+        assert!(!is_old(wgpu::Backend::Vulkan, "2.0.301"));
+    }
 
     #[test]
     fn votes_go_into_a_texture_only_where_barriers_cover_it() {

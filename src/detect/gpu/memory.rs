@@ -93,7 +93,7 @@ impl Memory {
         let copied = BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
         let resource = match binding {
             Binding::Octaves => {
-                self.texture(rows.min(PAGE_SIDE), layers(rows.div_ceil(PAGE_SIDE)), TextureUsages::empty())
+                self.texture(rows.min(PAGE_SIDE), layers(rows.div_ceil(PAGE_SIDE)), TextureUsages::TEXTURE_BINDING)
             }
             Binding::Hough if self.texture_atomics => self.texture(rows, 1, TextureUsages::STORAGE_ATOMIC),
             Binding::Job => Resource::Buffer(self.allocate(bytes, BufferUsages::UNIFORM | copied)),

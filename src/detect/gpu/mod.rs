@@ -10,6 +10,7 @@ mod program;
 mod slot;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 use std::sync::Arc;
 

@@ -7,6 +7,7 @@ use wgpu::util::DeviceExt;
 use super::adapters::Context;
 use super::kernels::{KERNELS, Kernel};
 use super::packed::Packed;
+use super::upload::Uploader;
 use crate::{Model, Options};
 
 /// The default budget. It also bounds the work of one dispatch, which a driver would reset after seconds.
@@ -21,6 +22,7 @@ pub(super) struct Program {
     pub budget: u64,
     /// Whether each kernel is timed, which takes a pass for each.
     pub profile: bool,
+    pub uploader: Uploader,
     constants: String,
     /// By [`Kernel`].
     pipelines: [OnceLock<wgpu::ComputePipeline>; KERNELS],
@@ -41,6 +43,7 @@ impl Program {
             words,
             budget: options.memory_budget.map_or(BUDGET, |bytes| bytes as u64).min(granted),
             profile: options.profile && context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
+            uploader: Uploader::new(options),
             constants,
             pipelines: Default::default(),
             context,

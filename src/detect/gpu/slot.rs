@@ -94,11 +94,7 @@ impl Slot {
             self.staging = self.memory.allocate(JOB_BYTES + bytes, self.staging.usage());
         }
         let mut view = self.staging.get_mapped_range_mut(JOB_BYTES..JOB_BYTES + bytes).map_err(failed)?;
-        let mut filled = 0;
-        for run in frame.runs(rows.start as usize..rows.end as usize) {
-            view.slice(filled..filled + run.len()).copy_from_slice(run);
-            filled += run.len();
-        }
+        self.program.uploader.copy(frame.runs(rows.start as usize..rows.end as usize), view.slice(..));
         Ok(bytes)
     }
 
