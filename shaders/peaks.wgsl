@@ -36,7 +36,7 @@ fn find_peaks(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
     // Ties go to the earlier cell.
     let before = max(max(smoothed[own - 11], smoothed[own - 10]), max(smoothed[own - 9], smoothed[own - 1]));
     let after = max(max(smoothed[own + 11], smoothed[own + 10]), max(smoothed[own + 9], smoothed[own + 1]));
-    let is_peak = votes >= FLOOR && votes > before && votes >= after;
+    let is_peak = votes >= model[FLOORS + plane] && votes > before && votes >= after;
     found[lane] = select(0u, votes, is_peak);
     workgroupBarrier();
     if !is_peak {

@@ -37,7 +37,9 @@ pub(super) fn draw(cpu: &mut Cpu, model: &ServingModel, frame: &Frame, plan: &Pl
         }
     });
     // An empty frame stays dark: white is never less than a clear peak.
-    let white = most.iter().copied().fold(model.forest.floor.saturating_mul(8), u32::max) as f32;
+    let white =
+        most.iter().copied().chain(model.forest.floors.iter().map(|floor| floor.saturating_mul(8))).fold(1, u32::max)
+            as f32;
     GrayImage::from_fn(frame.width(), frame.height(), |x, y| {
         [(most[y as usize / GRAIN * width + x as usize / GRAIN] as f32 / white * 255.0) as u8].into()
     })

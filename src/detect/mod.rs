@@ -50,6 +50,7 @@ impl<'a> Input<'a> {
             Self::Texture(_) => None,
         }
     }
+
     fn size(&self) -> [u32; 2] {
         match self {
             Self::Frame(frame) => [frame.width(), frame.height()],
@@ -67,7 +68,8 @@ pub struct Detector {
     engine: Engine,
     /// Tells its pending frames from another detector's.
     id: u64,
-    threshold: f32,
+    /// For all classes, in place of the model's own for each.
+    threshold: Option<f32>,
     /// Whether each class is reported.
     wanted: Vec<bool>,
 }
@@ -79,14 +81,13 @@ impl Detector {
         let classes = model.classes();
         let mut wanted = vec![options.classes.is_empty(); classes.len()];
         for name in &options.classes {
-            let unknown = || Error::Invalid(format!("the model has no class {name:?}, only {}", classes.join(", ")));
-            wanted[model.serving().class_named(name).ok_or_else(unknown)?] = true;
+            wanted[model.serving().class_named(name)?] = true;
         }
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
             engine: Engine::new(model, options)?,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            threshold: options.threshold.unwrap_or(model.threshold()),
+            threshold: options.threshold,
             wanted,
         })
     }
@@ -163,11 +164,18 @@ impl Detector {
         let model = model.serving();
         let sides = options.min_size.unwrap_or(0.0)..=options.max_size.unwrap_or(f32::INFINITY);
         let frame = Rect::new(0.0, 0.0, width as f32, height as f32);
-        let fused = stages.time("suppress", || boxes::detections(model, frame, self.threshold, candidates));
+        let pixels = input.frame();
+        if model.detail.is_some() && pixels.is_none() {
+            return Err(Error::Invalid("a model that names by detail needs a frame, not a texture".into()));
+        }
+        let lowest = self.threshold.unwrap_or_else(|| model.class_thresholds.iter().copied().fold(1.0, f32::min));
+        let fused = stages.time("suppress", || boxes::detections(model, frame, pixels, lowest, candidates));
         let reported = fused.iter().filter(|fused| {
             let Detection { class, score, rect, .. } = fused.detection;
             let class_shown = self.wanted[class] && (fused.rank == 0 || options.second_choices);
-            score >= self.threshold && class_shown && sides.contains(&rect.w.max(rect.h))
+            score >= self.threshold.unwrap_or(model.class_thresholds[class])
+                && class_shown
+                && sides.contains(&rect.w.max(rect.h))
         });
         Ok(reported.map(|fused| keep(fused.detection, &candidates[fused.leader])).collect())
     }
@@ -190,14 +198,19 @@ impl Detector {
             .map(|(name, _)| name.as_str())
     }
 
-    /// The least score that is reported.
+    /// The least score that is reported, if one was set. Otherwise it is [`Model::threshold`], and each class has its own.
     pub fn threshold(&self) -> f32 {
-        self.threshold
+        self.threshold.unwrap_or(self.engine.model.threshold())
     }
 
-    /// Changes the least score that is reported.
+    /// For each of the model's classes, the least score that is reported.
+    pub fn class_thresholds(&self) -> Vec<f32> {
+        self.engine.model.class_thresholds().iter().map(|&own| self.threshold.unwrap_or(own)).collect()
+    }
+
+    /// Changes the least score that is reported, for all classes.
     pub fn set_threshold(&mut self, threshold: f32) {
-        self.threshold = threshold.clamp(0.0, 1.0);
+        self.threshold = Some(threshold.clamp(0.0, 1.0));
     }
 
     /// What ran the last frame: `CPU`, or a description of the GPU.

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use super::plan::Planner;
 use crate::features::Level;
-use crate::model::{ServingModel, random};
+use crate::model::random;
 use crate::scenes::Scenes;
-use crate::{Detection, Detector, Model, Options};
+use crate::{Detection, Detector, Options};
 
 #[test]
 fn a_threshold_only_filters_and_a_box_has_one_class_unless_more_are_asked_for() {
-    let model = Model::new(ServingModel { threshold: 0.1, ..ServingModel::clone(random::model(1).serving()) });
+    let model = random::model(1);
     let image = Scenes::default().draw(0).0;
     for second_choices in [false, true] {
         let found = |threshold| {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::pairing::Pairing;
+use super::scores::score_by_class;
 use super::{Batch, ClassMap, Detect, ImageResult, Scores, score};
 use crate::dataset::export::coco;
 use crate::dataset::{Class, Label, LabelledImage};
@@ -104,7 +105,12 @@ pub fn evaluate_mapped<'a>(
     if learned > 0 {
         warnings.push(learned_note(learned, scored.len()));
     }
-    let scores = score_reported(&names, &results, &reported, chosen.threshold());
+    // Classes that are scored as one get the lowest of their thresholds.
+    let of_classes = chosen.class_thresholds();
+    let own =
+        |class| of_model.iter().zip(&of_classes).filter(move |(place, _)| **place == Some(class)).map(|(_, &own)| own);
+    let own = Vec::from_iter((0..names.len()).map(|class| own(class).reduce(f32::min).unwrap_or(chosen.threshold())));
+    let scores = score_reported(&names, &results, &reported, chosen.threshold(), &own);
     Ok(Evaluation { scores, results, images: scored, learned_images, warnings, reported, dataset, classes })
 }
 
@@ -120,8 +126,9 @@ pub(crate) fn score_reported(
     found: &[ImageResult],
     reported: &[ImageResult],
     threshold: f32,
+    class_thresholds: &[f32],
 ) -> Scores {
-    let mut scores = score(classes, reported, threshold);
+    let mut scores = score_by_class(classes, reported, threshold, class_thresholds);
     if found != reported {
         scores.take_precision_from(score(classes, found, threshold));
     }
@@ -169,7 +176,7 @@ mod tests {
         // Two classes that the model cannot tell apart, so that each box's second choice scores as well as its first.
         let mut parts = Model::open("face").unwrap().serving().clone();
         parts.classes = vec!["first".into(), "second".into()];
-        parts.threshold = 0.05;
+        parts.set_threshold(0.05);
         parts.heads.name = Head::new(2);
         parts.proportions.clear();
         let model = Model::new(parts);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::ImageResult;
 use super::matching::Matcher;
+use super::{ImageResult, Scores};
 use crate::{Detection, Rect};
 
 const IOU: f64 = 0.5;
@@ -40,10 +40,10 @@ pub(super) struct Mistake {
 }
 
 impl Mistakes {
-    pub fn new(results: &[ImageResult], threshold: f32) -> Self {
+    pub fn new(results: &[ImageResult], scores: &Scores) -> Self {
         let mut all = Self::default();
         for (index, result) in results.iter().enumerate() {
-            all.add(index, result, threshold);
+            all.add(index, result, scores);
         }
         let score = |mistake: &Mistake| mistake.score.unwrap_or(-1.0);
         all.misses.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.rect.area().total_cmp(&a.rect.area())));
@@ -51,9 +51,9 @@ impl Mistakes {
         all
     }
 
-    fn add(&mut self, image: usize, result: &ImageResult, threshold: f32) {
+    fn add(&mut self, image: usize, result: &ImageResult, scores: &Scores) {
         let ImageResult { labels, detections } = result;
-        let accepted = |found: &Detection| found.score >= threshold;
+        let accepted = |found: &Detection| scores.accepts(found);
         let matcher = Matcher::new(result);
         let mut pairs = matcher.pair(IOU);
         let mut best_scores = vec![None; labels.len()];

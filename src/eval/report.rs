@@ -35,8 +35,8 @@ impl Evaluation<'_> {
     /// A self-contained page of figures, curves, confusions, accuracy by size, and pictures of the worst mistakes.
     pub fn report(&self, title: &str) -> Result<String> {
         let scores = &self.scores;
-        let mistakes = Mistakes::new(&self.reported, scores.threshold);
-        let at = format!("At threshold {:.3} and IoU 0.5", scores.threshold);
+        let mistakes = Mistakes::new(&self.reported, scores);
+        let at = format!("At {} and IoU 0.5", scores.thresholds());
         let curves = Vec::from_iter(scores.classes.iter().filter(|class| class.figures.boxes > 0).map(curve));
         let mut about = format!("{} images. {}", scores.images, scores.footnote());
         if let Some(learned @ 1..) = self.learned_images {
@@ -144,7 +144,7 @@ impl Evaluation<'_> {
         let mut picture = view.of(image);
         let result = &self.reported[mistake.image];
         let labels = result.labels.iter().filter(|label| !label.ignore).map(|label| (label.rect, LABEL_COLOUR));
-        let accepted = result.detections.iter().filter(|found| found.score >= self.scores.threshold);
+        let accepted = result.detections.iter().filter(|found| self.scores.accepts(found));
         for (rect, colour) in labels.chain(accepted.map(|found| (found.rect, DETECTION_COLOUR))) {
             if rect.iou(&mistake.rect) >= NEARBY_IOU {
                 draw_box(&mut picture, view.place(rect), colour, "");

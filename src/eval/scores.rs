@@ -23,7 +23,7 @@ pub struct Scores {
     pub overall: Figures,
     /// The number of images.
     pub images: usize,
-    /// The lowest score counted by [`Figures::f`] and [`Figures::count_error`].
+    /// The lowest score counted by [`Figures::f`] and [`Figures::count_error`], where a class has no other.
     pub threshold: f32,
     /// Whether AP counted every detection, because some image has over 100 boxes of one class.
     pub cap_lifted: bool,
@@ -36,6 +36,8 @@ pub struct Scores {
 pub struct ClassScores {
     /// The name of the class.
     pub name: String,
+    /// The lowest score that counts for it.
+    pub threshold: f32,
     /// Its figures.
     #[serde(flatten)]
     pub figures: Figures,
@@ -61,9 +63,9 @@ pub struct Figures {
     pub best_threshold: f32,
     /// Recall where it equals precision. Higher is better.
     pub eer: f32,
-    /// The F-measure at [`Scores::threshold`].
+    /// The F-measure at the thresholds.
     pub f: f32,
-    /// How far each image's count of each class is off at [`Scores::threshold`], summed, as a share of `boxes`.
+    /// How far each image's count of each class is off at the thresholds, summed, as a share of `boxes`.
     pub count_error: f32,
 }
 
@@ -71,6 +73,12 @@ pub struct Figures {
 ///
 /// A class index past the end of `classes` is scored too, under its number.
 pub fn score(classes: &[String], images: &[ImageResult], threshold: f32) -> Scores {
+    score_by_class(classes, images, threshold, &[])
+}
+
+/// The same, where the first classes have thresholds of their `own`.
+pub(crate) fn score_by_class(classes: &[String], images: &[ImageResult], threshold: f32, own: &[f32]) -> Scores {
+    let threshold_of = |class: usize| own.get(class).copied().unwrap_or(threshold);
     let mut images = Cow::Borrowed(images);
     let classes = &name_every_class(classes, &mut images);
     let images = &*images;
@@ -80,23 +88,30 @@ pub fn score(classes: &[String], images: &[ImageResult], threshold: f32) -> Scor
         let boxes = count_boxes(image, classes.len());
         let mut counted = vec![0usize; classes.len()];
         for judged in judge(image, classes.len(), if cap_lifted { usize::MAX } else { COCO_CAP }) {
-            counted[judged.class] += usize::from(judged.score >= threshold && judged.outcomes[0] != Outcome::Ignored);
+            if judged.score >= threshold_of(judged.class) && judged.outcomes[0] != Outcome::Ignored {
+                counted[judged.class] += 1;
+                tallies[judged.class].hits += usize::from(judged.outcomes[0] == Outcome::Hit);
+            }
             tallies[judged.class].judged.push(judged);
         }
         for (class, tally) in tallies.iter_mut().enumerate() {
             tally.boxes += boxes[class];
+            tally.accepted += counted[class];
             tally.miscounted += boxes[class].abs_diff(counted[class]);
         }
     }
     let mut pool = Tally::default();
-    let score_class = |(name, mut tally): (&String, Tally)| {
+    let score_class = |(class, (name, mut tally)): (usize, (&String, Tally))| {
+        let threshold = threshold_of(class);
         let (figures, curve) = tally.figures(threshold);
         pool.boxes += tally.boxes;
+        pool.accepted += tally.accepted;
+        pool.hits += tally.hits;
         pool.miscounted += tally.miscounted;
         pool.judged.append(&mut tally.judged);
-        ClassScores { name: name.clone(), figures, curve }
+        ClassScores { name: name.clone(), threshold, figures, curve }
     };
-    let classes: Vec<_> = classes.iter().zip(tallies).map(score_class).collect();
+    let classes: Vec<_> = classes.iter().zip(tallies).enumerate().map(score_class).collect();
     let over_classes = |pick: fn(&Figures) -> f32| {
         mean(classes.iter().filter(|class| class.figures.boxes > 0).map(|class| f64::from(pick(&class.figures)))) as f32
     };
@@ -155,6 +170,9 @@ fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 #[derive(Clone, Default)]
 struct Tally {
     boxes: usize,
+    /// Detections that reach their threshold, and the right ones among those.
+    accepted: usize,
+    hits: usize,
     miscounted: usize,
     judged: Vec<Judged>,
 }
@@ -184,7 +202,7 @@ impl Tally {
             best_f: ratio(best_f),
             best_threshold,
             eer: ratio(choices.iter().map(|point| point.precision.min(point.recall)).fold(0.0, f64::max)),
-            f: ratio(choices.iter().rfind(|point| point.score >= threshold).map_or(0.0, |point| point.f())),
+            f: ratio(2.0 * self.hits as f64 / (self.accepted + boxes) as f64),
             count_error: ratio(self.miscounted as f64 / boxes as f64),
         };
         (figures, curves[0])
@@ -224,7 +242,24 @@ impl Scores {
     pub(crate) fn footnote(&self) -> String {
         let lifted = " COCO's cap of 100 detections is lifted: an image has more boxes of one class than that.";
         let lifted = if self.cap_lifted { lifted } else { "" };
-        format!("F and count error are at threshold {:.3}.{lifted}", self.threshold)
+        format!("F and count error are at {}.{lifted}", self.thresholds())
+    }
+
+    /// The thresholds in words.
+    pub(crate) fn thresholds(&self) -> String {
+        let own = || self.classes.iter().map(|class| class.threshold);
+        let least = own().reduce(f32::min).unwrap_or(self.threshold);
+        let most = own().fold(least, f32::max);
+        if least == most {
+            format!("threshold {least:.3}")
+        } else {
+            format!("each class's threshold, {least:.2} to {most:.2}")
+        }
+    }
+
+    /// Whether a detection reaches its class's threshold.
+    pub(crate) fn accepts(&self, found: &crate::Detection) -> bool {
+        found.score >= self.classes.get(found.class).map_or(self.threshold, |class| class.threshold)
     }
 }
 

@@ -115,7 +115,7 @@ pub fn explain<'a>(
 ) -> Result<Explanation<'a>> {
     training.map(Dataset::check).transpose()?;
     let mut detector = Detector::new(model, options)?;
-    let threshold = detector.threshold();
+    let thresholds = detector.class_thresholds();
     let mut found = detector.detect_with_leaders(image.into())?;
     origin::trace_to_strongest(&mut found, detector.candidates());
     let Peaks { leaders, rejected, count: peaks, searched } =
@@ -133,7 +133,7 @@ pub fn explain<'a>(
     let mut findings: Vec<_> = found.iter().zip(leaders).map(finding).collect();
 
     detector.set_threshold(0.0);
-    let faint = detector.detect(image)?.into_iter().filter(|found| found.score < threshold);
+    let faint = detector.detect(image)?.into_iter().filter(|found| found.score < thresholds[found.class]);
     let faint = apart(faint, |one| one.rect, &findings);
     let rejected = apart(rejected, |one| one.rect, &findings);
     let mut warnings = detector.take_warnings();

@@ -32,8 +32,13 @@ impl Explanation<'_> {
         self.findings.iter().enumerate().filter(|&(index, _)| is_detailed(index, self.findings.len()))
     }
 
-    fn threshold(&self) -> f32 {
-        self.options.threshold.unwrap_or(self.model.threshold())
+    /// The threshold in words.
+    fn threshold(&self) -> String {
+        let own = self.model.class_thresholds();
+        match self.options.threshold.or(own.iter().all(|&other| other == own[0]).then_some(own[0])) {
+            Some(threshold) => format!("the threshold of {threshold:.2}"),
+            None => "each class's threshold".into(),
+        }
     }
 
     fn caption(&self, found: &Detection) -> String {
@@ -52,7 +57,7 @@ impl Explanation<'_> {
         let threshold = self.threshold();
         let mut help = format!(
             "The forest gave {peaks} Hough peaks and {verified} passed the verifier. \
-             With duplicates merged, the threshold of {threshold:.2} leaves {count}."
+             With duplicates merged, {threshold} leaves {count}."
         );
         if count > 2 * DETAILED {
             help += &format!(" The {DETAILED} best and the {DETAILED} weakest are numbered, and shown below.");
@@ -109,8 +114,7 @@ impl Explanation<'_> {
     }
 
     fn faint_boxes(&self) -> Result<Markup> {
-        let help =
-            format!("The best boxes elsewhere that passed the verifier but scored under {:.2}.", self.threshold());
+        let help = format!("The best boxes elsewhere that passed the verifier but scored under {}.", self.threshold());
         self.near_misses("Below the threshold", &help, self.faint.iter().map(|found| (found.rect, self.caption(found))))
     }
 

@@ -67,8 +67,8 @@ impl Peaks {
         let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
         let mut proposals = vec![unseen; found.len()];
         let mut rejected = Vec::new();
-        for (&(votes, identity, rect), rank) in peaks.iter().zip(1..) {
-            let proposal = Proposal { rect, hough_score: votes as f32 / model.forest.floor as f32, rank };
+        for (&(votes, identity @ (.., plane), rect), rank) in peaks.iter().zip(1..) {
+            let proposal = Proposal { rect, hough_score: model.forest.hough_score(plane, votes), rank };
             for &index in leads.get(&identity).into_iter().flatten() {
                 proposals[index] = proposal;
             }

@@ -3,6 +3,7 @@
 //! The files here are the CPU twins of the shaders of the same name.
 
 pub(crate) mod channels;
+pub(crate) mod descriptor;
 pub(crate) mod gall;
 mod level;
 pub(crate) mod pyramid;

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
+use super::detail::Detail;
 use super::forest::{Forest, Tree};
 use super::head::{ABREAST, BLOCK, Head, HeadKind, LEAVES};
 use super::memory::{Memory, ReplayExample, Tally};
 use super::proportion::Proportion;
+use super::scoring::{Largest, Scoring};
 use super::split::{PatchShape, Term, Test};
 use super::{Contents, MAX_CLASSES, ServingModel, Spec, Split};
 use crate::features::{CHANNELS, window};
@@ -49,14 +51,22 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     }
     require(heads.keep_above.len() * BLOCK == heads.verify.trees.len(), "the verifier's exits don't match its trees")?;
     require(calibration.slope.abs() < 1e3 && calibration.offset.abs() < 1e3, "the calibration is out of range")?;
-    require((0.0..=1.0).contains(&model.threshold), "the threshold is not a probability")?;
+    let mut thresholds = model.class_thresholds.iter().chain([&model.threshold]);
+    require(model.class_thresholds.len() == classes.len(), "a class has no threshold")?;
+    require(thresholds.all(|threshold| (0.0..=1.0).contains(threshold)), "a threshold is not a probability")?;
+    let Scoring { name_weight, largest, .. } = model.scoring;
+    let is_sound = |Largest { size, share }| size >= 1.0 && share > 0.0;
+    require((0.0..=1.0).contains(&name_weight) && largest.is_none_or(is_sound), "its scoring is out of range")?;
+    if let Some(own) = &model.detail {
+        detail(own, classes.len())?;
+    }
     require((1.0..=1e6).contains(&model.smallest) && (1.0..=1e3).contains(&model.elongation), "a size is out of range")
 }
 
 fn forest(forest: &Forest, spec: &Spec) -> Checked {
     require((1..=64).contains(&forest.trees.len()), "it has no trees, or too many")?;
     require(forest.votes.iter().all(|vote| usize::from(vote.plane) < spec.planes.len()), "a vote has no plane")?;
-    require(forest.floor > 0, "the peak floor is zero")?;
+    require(forest.floors.len() == spec.planes.len() && !forest.floors.contains(&0), "a plane has no peak floor")?;
     let kind = |tree: &Tree| tree.tests.first().map(discriminant);
     let kinds: HashSet<_> =
         forest.trees.iter().filter(|tree| tree.depth > 0 || !tree.tests.is_empty()).map(kind).collect();
@@ -140,6 +150,18 @@ fn replay_example(ReplayExample { weight, leaves, outputs }: &ReplayExample, hea
         fits && outputs.len() == head.outputs && (0.0..1e6).contains(weight),
         "a replay example doesn't match its head",
     )
+}
+
+fn detail(Detail { classes, parts }: &Detail, count: usize) -> Checked {
+    let are_known = classes.is_sorted_by(|a, b| a < b) && classes.last().is_some_and(|&last| usize::from(last) < count);
+    require(are_known, "its detail names a class that it lacks")?;
+    for part in parts {
+        let [left, top, right, bottom] = part.edges;
+        let is_near = part.edges.iter().all(|edge| (-1.0..=2.0).contains(edge));
+        require(is_near && left < right && top < bottom, "a detail lies outside its box")?;
+        head(&part.head, classes.len())?;
+    }
+    Ok(())
 }
 
 fn head(head: &Head, outputs: usize) -> Checked {

@@ -61,8 +61,8 @@ pub(crate) struct Forest {
     pub votes: Vec<Vote>,
     /// A patch meets no more trees once its summed evidence falls below this.
     pub exit_below: i32,
-    /// The least smoothed Hough score of a peak.
-    pub floor: u32,
+    /// For each plane, the least smoothed Hough score of a peak.
+    pub floors: Vec<u32>,
 }
 
 impl Forest {
@@ -71,9 +71,19 @@ impl Forest {
         self.exit_below > i32::MIN
     }
 
+    /// The trees that a typical patch meets. It shows background, so with an early exit it stops at the first.
+    pub fn trees_met(&self) -> usize {
+        if self.exits_early() { 1 } else { self.trees.len() }
+    }
+
     #[inline(always)]
     pub fn votes_of(&self, leaf: Leaf) -> &[Vote] {
         &self.votes[leaf.first_vote as usize..][..leaf.votes.into()]
+    }
+
+    /// A peak's votes as a multiple of the fewest that make one, which compares across planes.
+    pub fn hough_score(&self, plane: u32, votes: u32) -> f32 {
+        votes as f32 / self.floors[plane as usize] as f32
     }
 
     /// The farthest that a vote flies along either axis, in level pixels.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::scoring::Scoring;
 use super::{forest, head, memory, proportion, spec, split};
 use crate::features;
 
@@ -83,10 +84,13 @@ impl Parts {
         let memory = self.memory.map(|memory| memory.migrate(&heads));
         let proportion = |Proportion { usual, spread }| proportion::Proportion { usual, spread };
         let serving = super::ServingModel {
+            class_thresholds: vec![self.threshold; self.classes.len()],
             classes: self.classes,
+            forest: self.forest.migrate(self.spec.planes.len()),
             spec: self.spec.migrate(),
-            forest: self.forest.migrate(),
             heads,
+            detail: None,
+            scoring: Scoring { name_weight: 0.4, classes_compete: true, never_nested: false, largest: None },
             calibration: super::Calibration { slope: self.calibration.slope, offset: self.calibration.offset },
             threshold: self.threshold,
             smallest: self.smallest,
@@ -124,12 +128,12 @@ impl Spec {
 }
 
 impl Forest {
-    fn migrate(self) -> forest::Forest {
+    fn migrate(self, planes: usize) -> forest::Forest {
         forest::Forest {
             trees: each(self.trees, Tree::migrate),
             votes: each(self.votes, |Vote { offset, weight, plane }| forest::Vote { offset, weight, plane }),
             exit_below: self.exit_below,
-            floor: self.floor,
+            floors: vec![self.floor; planes],
         }
     }
 }
@@ -249,6 +253,9 @@ mod tests {
             for (name, value) in serde_json::to_value(model.training()).unwrap().as_object().unwrap() {
                 new[name] = value.clone();
             }
+            let floors = new["forest"]["floors"].as_array().unwrap().clone();
+            assert!(floors.iter().all(|floor| *floor == floors[0]));
+            new["forest"]["floor"] = floors[0].clone();
             assert!(survives(&serde_json::to_value(&old).unwrap(), &new));
         }
     }

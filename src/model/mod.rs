@@ -2,6 +2,7 @@
 
 mod calibration;
 pub(crate) mod check;
+pub(crate) mod detail;
 mod file;
 pub(crate) mod fingerprint;
 pub(crate) mod forest;
@@ -11,6 +12,7 @@ pub(crate) mod memory;
 pub(crate) mod proportion;
 #[cfg(test)]
 pub(crate) mod random;
+pub(crate) mod scoring;
 mod serving;
 pub(crate) mod spec;
 pub(crate) mod split;
@@ -105,9 +107,28 @@ impl Model {
         &self.serving().classes
     }
 
-    /// The score from which a detection is reported by default.
+    /// The score that best parts objects from false alarms, over all classes. Each class has one of its own near it.
     pub fn threshold(&self) -> f32 {
         self.serving().threshold
+    }
+
+    /// For each class, the score from which its detections are reported by default.
+    pub fn class_thresholds(&self) -> &[f32] {
+        &self.serving().class_thresholds
+    }
+
+    /// The same model with another default threshold, for one class or for all.
+    pub fn with_threshold(&self, class: Option<&str>, threshold: f32) -> Result<Self> {
+        if !(0.0..=1.0).contains(&threshold) {
+            return Err(Error::Invalid("the threshold is a probability, from 0 to 1".into()));
+        }
+        let mut contents = Contents::clone(&self.contents);
+        let model = &mut contents.serving;
+        match class.map(|name| model.class_named(name)).transpose()? {
+            Some(class) if model.classes.len() > 1 => model.class_thresholds[class] = threshold,
+            _ => model.set_threshold(threshold),
+        }
+        Ok(Self::from_contents(contents))
     }
 
     /// What it holds, for printing or as JSON.

@@ -6,6 +6,7 @@ use rand_pcg::Pcg64Mcg;
 use super::forest::{Forest, Leaf, Node, Tree, Vote};
 use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
 use super::proportion::Proportion;
+use super::scoring::Scoring;
 use super::spec::{Boxes, Plane, Selection};
 use super::split::{Term, Test};
 use super::{Calibration, Model, ServingModel, Spec, Split, check};
@@ -97,6 +98,7 @@ pub(crate) fn with_classes(seed: u64, classes: usize) -> Model {
     let mut serving = model(seed).serving().clone();
     serving.classes = (0..classes).map(|class| class.to_string()).collect();
     serving.proportions.clear();
+    serving.class_thresholds = vec![0.1; classes];
     serving.heads.refine = head(rng, 136, 4, 100);
     serving.heads.name = head(rng, 72, classes, 600);
     serving.heads.keep_above = vec![-2 * ONE, -4 * ONE];
@@ -127,7 +129,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
     }
     let serving = ServingModel {
         classes: ["a", "b", "c"].map(String::from).into(),
-        forest: Forest { trees, votes, exit_below: -60, floor: 2000 },
+        forest: Forest { trees, votes, exit_below: -60, floors: vec![2000; spec.planes.len()] },
         heads: Heads {
             regress: head(rng, 72, 4, 250),
             verify: head(rng, 2 * BLOCK, 1, 600),
@@ -137,6 +139,9 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
         },
         calibration: Calibration::NONE,
         threshold: 0.1,
+        class_thresholds: vec![0.1; 3],
+        detail: None,
+        scoring: Scoring::USUAL,
         smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
         elongation: 1.0,
         proportions: vec![Proportion { usual: [3.0, 0.0], spread: [0.2; 2] }; 3],

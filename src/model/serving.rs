@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::detail::Detail;
 use super::forest::Forest;
 use super::head::Heads;
 use super::proportion::Proportion;
+use super::scoring::Scoring;
 use super::spec::Plane;
 use super::{Calibration, Spec};
 use crate::features::Level;
+use crate::{Error, Result};
 
 /// All that detection reads of a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,8 +19,14 @@ pub(crate) struct ServingModel {
     pub spec: Spec,
     pub forest: Forest,
     pub heads: Heads,
+    /// There is none unless classes look alike.
+    pub detail: Option<Detail>,
+    pub scoring: Scoring,
     pub calibration: Calibration,
+    /// The best for all classes together. Each class's own is drawn towards it.
     pub threshold: f32,
+    /// For each class, the least score that is reported by default.
+    pub class_thresholds: Vec<f32>,
     /// The smallest size (the root of a box's area) searched by default, in frame pixels.
     pub smallest: f32,
     /// A typical box's longer side over its size.
@@ -28,9 +37,20 @@ pub(crate) struct ServingModel {
 
 impl ServingModel {
     /// The class of exactly this name, or else of this name in another letter case.
-    pub fn class_named(&self, name: &str) -> Option<usize> {
+    pub fn class_named(&self, name: &str) -> Result<usize> {
         let any_case = || self.classes.iter().position(|class| class.to_lowercase() == name.trim().to_lowercase());
-        self.classes.iter().position(|class| class == name).or_else(any_case)
+        let unknown = || Error::Invalid(format!("the model has no class {name:?}, only {}", self.classes.join(", ")));
+        self.classes.iter().position(|class| class == name).or_else(any_case).ok_or_else(unknown)
+    }
+
+    pub fn lowest_threshold(&self) -> f32 {
+        self.class_thresholds.iter().copied().fold(1.0, f32::min)
+    }
+
+    /// Gives every class the same threshold.
+    pub fn set_threshold(&mut self, threshold: f32) {
+        self.threshold = threshold;
+        self.class_thresholds = vec![threshold; self.classes.len()];
     }
 
     /// The least and the greatest ratio of a box's longer side to its size, among the shapes that it has learned.

@@ -16,8 +16,12 @@ pub struct Summary {
     pub format: u32,
     /// The class names.
     pub classes: Vec<String>,
-    /// The default score threshold.
+    /// The best threshold for all classes together.
     pub threshold: f32,
+    /// The default threshold of each class.
+    pub class_thresholds: Vec<f32>,
+    /// The classes that look alike, and are named from fine detail.
+    pub look_alikes: Vec<String>,
     /// The longer side, in pixels, of the smallest box that is found by default: the default `--min-size`.
     pub min_size: f32,
     /// The size that objects are scaled to: the root of their area, in pixels.
@@ -45,10 +49,13 @@ pub struct Summary {
 impl Summary {
     pub(super) fn of(Contents { serving: model, training }: &Contents, format: u32) -> Self {
         let ServingModel { spec, forest, heads, .. } = model;
+        let look_alikes = model.detail.iter().flat_map(|detail| &detail.classes);
         Self {
             format,
             classes: model.classes.clone(),
             threshold: model.threshold,
+            class_thresholds: model.class_thresholds.clone(),
+            look_alikes: look_alikes.map(|&class| model.classes[usize::from(class)].clone()).collect(),
             min_size: model.min_size(),
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
@@ -72,6 +79,13 @@ impl fmt::Display for Summary {
         writeln!(out, "format     {}", self.format)?;
         writeln!(out, "classes    {}", list(&self.classes, |name| name.escape_debug().to_string()))?;
         writeln!(out, "threshold  {:.2}", self.threshold)?;
+        if self.class_thresholds.iter().any(|&own| own != self.threshold) {
+            let by_class = self.classes.iter().zip(&self.class_thresholds);
+            writeln!(out, "by class   {}", list(by_class, |(name, own)| format!("{} {own:.2}", name.escape_debug())))?;
+        }
+        if !self.look_alikes.is_empty() {
+            writeln!(out, "by detail  {}", list(&self.look_alikes, |name| name.escape_debug().to_string()))?;
+        }
         writeln!(out, "sizes      from {} px up to the whole frame", self.min_size)?;
         writeln!(out, "unit       {} px, with patches of {} px", self.unit, self.patch)?;
         writeln!(out, "planes     {}", list(&self.planes, |[w, h]| format!("{w}x{h}")))?;

@@ -6,6 +6,7 @@ use crate::dataset::{Label, outline};
 use crate::features::Channels;
 use crate::model::forest::Forest;
 use crate::model::head::Heads;
+use crate::model::scoring::Scoring;
 use crate::model::spec::Plane;
 use crate::model::{Calibration, MAX_CLASSES, ServingModel, Spec};
 use crate::{Dataset, Error, Rect, Result};
@@ -47,6 +48,11 @@ pub(crate) fn turned(rect: Rect, degrees: f32) -> Rect {
 
 fn aspect(rect: Rect) -> f32 {
     (rect.w / rect.h).ln()
+}
+
+/// A box's width and height at the unit size.
+fn shape_at(unit: f32, rect: Rect) -> [u16; 2] {
+    [rect.w, rect.h].map(|side| (unit * side / rect.size()).round().clamp(2.0, 254.0) as u16)
 }
 
 fn nearest(centres: &[f32], value: f32) -> usize {
@@ -99,7 +105,7 @@ impl Layout {
             for step in 0..settings.angles {
                 let angle = (settings.angles > 1).then_some(360 * step / settings.angles);
                 let rect = turned(Rect::new(0.0, 0.0, aspect.exp(), 1.0), angle.unwrap_or(0).into());
-                let shape = [rect.w, rect.h].map(|side| (unit * side / rect.size()).round().clamp(2.0, 254.0) as u16);
+                let shape = shape_at(unit, rect);
                 planes.push(Plane { shape, class: (settings.planes == Planes::Class).then_some(index as u8), angle });
             }
         }
@@ -127,6 +133,9 @@ impl Layout {
             heads: Heads::empty(names),
             calibration: Calibration::NONE,
             threshold: 0.5,
+            class_thresholds: vec![0.5; dataset.classes.len()],
+            detail: None,
+            scoring: Scoring::USUAL,
             smallest: size(TOO_SMALL).min(size(0.5) / 2.0).max(unit / 2.0),
             elongation,
             proportions: Vec::new(),
@@ -147,6 +156,18 @@ impl Layout {
 
     pub fn unit(&self) -> f32 {
         self.blank.spec.unit.into()
+    }
+
+    /// A plane for the upright boxes of one class, unless one is within the regressor's easy reach of them.
+    pub fn missing_plane(&self, labels: &[Label]) -> Option<Plane> {
+        let usual = quantile(labels.iter().map(|label| aspect(label.rect)), 0.5)?;
+        let planes = &self.blank.spec.planes;
+        let class = planes[0].class.map(|_| labels[0].class as u8);
+        let serves = |&Plane { shape: [w, h], class: own, .. }: &Plane| {
+            own == class && ((f32::from(w) / f32::from(h)).ln() - usual).abs() < EASY_STRETCH
+        };
+        let shape = shape_at(self.unit(), Rect::new(0.0, 0.0, usual.exp(), 1.0));
+        (!planes.iter().any(serves)).then_some(Plane { shape, class, angle: None })
     }
 
     /// Of the planes for a box's class and angle, the one nearest its shape.

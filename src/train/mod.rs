@@ -6,11 +6,13 @@
 mod augment;
 mod boosting;
 mod data;
+mod detail;
 mod fit;
 mod forest;
 mod heads;
 mod layout;
 mod papers;
+mod priors;
 mod progress;
 mod proportions;
 mod quantile;
@@ -66,7 +68,8 @@ pub fn train_with(
 }
 
 /// Teaches a model the examples of `dataset` too, without its old images. An image with no boxes teaches that what
-/// the model finds in it is a false alarm. The classes, sizes and threshold stay as they are.
+/// the model finds in it is a false alarm. Classes that the model lacks are added, and its sizes and
+/// thresholds follow the new boxes.
 pub fn update(model: &Model, dataset: &Dataset) -> Result<Trained> {
     update_with(model, dataset, |_| ControlFlow::Continue(()))
 }

@@ -42,6 +42,12 @@ impl<'a> ProgressSpan<'a> {
         self.part(self.stage, share)
     }
 
+    /// Counts all the work as done, whatever steps were left out.
+    pub fn finish(self) -> Result<()> {
+        self.done.store(WHOLE as u32, Ordering::Relaxed);
+        self.part("finishing", 0.0).advance(0.0)
+    }
+
     /// Counts `fraction` of this share as done.
     pub fn advance(self, fraction: f32) -> Result<()> {
         let step = (self.share * fraction * WHOLE) as u32;

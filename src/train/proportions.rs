@@ -6,7 +6,7 @@ use crate::model::proportion::{Build, Proportion, build};
 
 /// A class with fewer boxes to measure gets a spread so wide that it means nothing.
 const FEW: usize = 4;
-const UNKNOWN: f32 = 0.5;
+pub(crate) const UNKNOWN: f32 = 0.5;
 /// If fewer boxes share an image, the spread between images stands in. That is at least [`ALONE`], since such
 /// images are often cropped to one size.
 const FEW_TOGETHER: usize = 10;

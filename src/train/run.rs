@@ -12,15 +12,17 @@ use super::quantile::quantile;
 use super::random::Seed;
 use super::settings::{Choice, Settings};
 use super::task::Task;
-use super::validate::{self, calibration, warnings::unreliable_classes};
+use super::validate::{self, HeldOut, calibration, remedies::Remedy, warnings::unreliable_classes};
 use crate::dataset::Label;
-use crate::eval::{self, ImageResult};
+use crate::eval;
 use crate::model::memory::Symmetry;
 use crate::model::{Contents, MAX_CLASSES, check};
 use crate::{Dataset, Error, Model, Result};
 
 /// Quarter turns must gain this much AP in validation, which is more than chance gives.
 const WORTH_TURNING: f32 = 0.015;
+/// The share of the progress that is kept for remedies, which are not known until validation ends.
+const REMEDIES_SHARE: f32 = 0.1;
 
 pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     dataset.check()?;
@@ -47,17 +49,24 @@ pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSp
     let mut sampler = sampler.without(&screening.unlabelled)?;
     sampler.task.auxiliary = &auxiliary;
 
-    let (mut contents, results) = fit_and_validate(&sampler, allowed.turn, seed, progress)?;
+    let (mut contents, mut held_out) = fit_and_validate(&sampler, allowed.turn, seed, progress)?;
+    for remedy in &held_out.remedies {
+        let progress = progress.share(REMEDIES_SHARE / held_out.remedies.len() as f32);
+        remedy.apply(&sampler, &mut contents, sampler.effort(), seed, progress)?;
+    }
     check::all(&contents)
         .map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
     let model = &mut contents.serving;
-    model.calibration = calibration::USUAL;
-    let validation = (!results.is_empty()).then(|| calibration::apply(model, results));
     if sources::are_crops(&sampler.data.sources) {
-        // Crops are validated at the unit size or above, which cannot show that small objects need enlarging.
+        // Crops are validated at the unit size or above, so only their own sizes can say whether to enlarge frames.
         let small = quantile(labels.iter().map(|label| label.rect.size()), layout::TOO_SMALL).unwrap_or(0.0);
-        model.smallest = model.smallest.min(small.max(layout.blank.smallest));
+        model.smallest = model.smallest.max(small.min(layout.unit()));
+    } else if !held_out.results.is_empty() {
+        calibration::limit_search(model, &mut held_out.results);
     }
+    model.calibration = calibration::USUAL;
+    let validation = (!held_out.results.is_empty()).then(|| calibration::apply(model, held_out));
+    progress.finish()?;
     if settings.validate {
         warnings.extend(unreliable_classes(dataset, &labels, validation.as_ref()));
     }
@@ -84,13 +93,14 @@ fn fit_and_validate(
     may_turn: bool,
     seed: Seed,
     progress: ProgressSpan,
-) -> Result<(Contents, Vec<ImageResult>)> {
-    let fit = |sampler: &SceneSampler| fit(sampler, sampler.effort(), seed, progress.part("training", 0.6));
+) -> Result<(Contents, HeldOut)> {
+    let fit = |sampler: &SceneSampler| fit(sampler, sampler.effort(), seed, progress.part("training", 0.5));
     let validate = |sampler: &SceneSampler, share| {
         validate::held_out(sampler, seed.of("validation"), progress.part("validating", share))
     };
     if !sampler.task.settings.validate {
-        return Ok((fit(sampler)?, Vec::new()));
+        let remedies = Remedy::required(sampler.task.settings, sampler.task.layout.blank.classes.len());
+        return Ok((fit(sampler)?, HeldOut { remedies, ..HeldOut::default() }));
     }
     // A fit alone has many short steps, between which threads would wait. Two side by side fill each other's gaps.
     if !may_turn || sampler.augmenter.symmetry.turn {
@@ -102,6 +112,6 @@ fn fit_and_validate(
     let (plain, turned) = rayon::join(|| validate(sampler, 0.15), || validate(&turning, 0.15));
     let plain = plain?;
     let turned = turned?;
-    let ap = |results: &[ImageResult]| eval::score(&sampler.task.layout.blank.classes, results, 0.5).overall.ap;
+    let ap = |held: &HeldOut| eval::score(&sampler.task.layout.blank.classes, &held.results, 0.5).overall.ap;
     Ok(if ap(&turned) > ap(&plain) + WORTH_TURNING { (fit(&turning)?, turned) } else { (fit(sampler)?, plain) })
 }

@@ -1,8 +1,9 @@
 //! Non-maximum suppression, by weighted box fusion: the candidates of one object become one detection.
 
+use super::detail;
 use super::refine::{Candidate, TOP_CLASSES};
 use crate::model::{ServingModel, sigmoid};
-use crate::{Detection, Rect};
+use crate::{Detection, Frame, Rect};
 
 /// A candidate whose IoU with a better one is above this is averaged into it.
 pub(crate) const FUSION_IOU: f32 = 0.65;
@@ -78,6 +79,8 @@ struct Placed {
 pub(super) struct Fusion<'a> {
     model: &'a ServingModel,
     frame: Rect,
+    /// The frame's own, unless it is a texture.
+    pixels: Option<Frame<'a>>,
     /// The best first.
     candidates: &'a [Candidate],
     /// From left to right.
@@ -89,13 +92,18 @@ pub(super) struct Fusion<'a> {
 
 impl<'a> Fusion<'a> {
     /// It sorts `candidates`.
-    pub fn new(model: &'a ServingModel, frame: Rect, candidates: &'a mut [Candidate]) -> Self {
+    pub fn new(
+        model: &'a ServingModel,
+        frame: Rect,
+        pixels: Option<Frame<'a>>,
+        candidates: &'a mut [Candidate],
+    ) -> Self {
         Candidate::sort(candidates);
         let place = |(&Candidate { rect, .. }, index)| Placed { centre_x: rect.centre()[0], index, rect };
         let mut by_x = Vec::from_iter(candidates.iter().zip(0..).map(place));
         by_x.sort_unstable_by(|a, b| a.centre_x.total_cmp(&b.centre_x).then(a.index.cmp(&b.index)));
         let count = candidates.len();
-        Self { model, frame, candidates, by_x, is_fused: vec![false; count], penalties: vec![0.0; count] }
+        Self { model, frame, pixels, candidates, by_x, is_fused: vec![false; count], penalties: vec![0.0; count] }
     }
 
     /// The classes of one box follow each other, the likeliest first.
@@ -117,6 +125,7 @@ impl<'a> Fusion<'a> {
         let leader = &self.candidates[leader];
         let [x, _] = leader.rect.centre();
         let first = self.by_x.partition_point(|other| other.centre_x < x - leader.rect.w);
+        let class_of = |candidate: &Candidate| usize::from(candidate.top_classes[0].0) / self.model.spec.angles();
         group.clear();
         for other in self.by_x[first..].iter().take_while(|other| other.centre_x <= x + leader.rect.w) {
             // Most are far above or below, or of another size.
@@ -125,7 +134,8 @@ impl<'a> Fusion<'a> {
             }
             let index = other.index as usize;
             let member = &self.candidates[index];
-            let iou = if self.is_fused[index] { 0.0 } else { leader.rect.iou(&member.rect) };
+            let competes = self.model.scoring.classes_compete || class_of(member) == class_of(leader);
+            let iou = if competes && !self.is_fused[index] { leader.rect.iou(&member.rect) } else { 0.0 };
             if iou > FUSION_IOU {
                 self.is_fused[index] = true;
                 group.add(member, leader);
@@ -143,9 +153,15 @@ impl<'a> Fusion<'a> {
         }
         let objectness = sigmoid(self.candidates[leader].log_odds - self.penalties[leader] + group.odds_ratio.ln());
         let angle = self.model.spec.planes[argmax(&group.angles)].angle.map(f32::from);
+        for share in &mut group.classes {
+            *share /= group.weight;
+        }
+        if let Some((detail, pixels)) = self.model.detail.as_ref().zip(self.pixels) {
+            detail::rename(detail, &pixels, rect, objectness, &mut group.classes);
+        }
         for rank in 0..TOP_CLASSES.min(group.classes.len()) {
             let class = argmax(&group.classes);
-            let share = std::mem::take(&mut group.classes[class]) / group.weight;
+            let share = std::mem::take(&mut group.classes[class]);
             if rank > 0 && share < LEAST_SHARE {
                 break;
             }

@@ -1,12 +1,15 @@
 //! Past the seam: from verified hypotheses to calibrated detections, on the CPU for both back ends.
 //!
-//! [`refine`] makes each hypothesis a candidate, [`fusion`] merges the candidates of one object, [`context`] compares
-//! the boxes of a frame, and their scores are then calibrated. The papers' variants add [`select`] before fusion,
+//! [`refine`] makes each hypothesis a candidate, [`fusion`] merges the candidates of one object, and [`detail`] names it
+//! if classes look alike. [`priors`] and [`context`] judge the boxes by what training saw,
+//! and their scores are then calibrated. The papers' variants add [`select`] before fusion,
 //! which needs each candidate's [`support`] and [`mask`].
 
 mod context;
+mod detail;
 pub(crate) mod fusion;
 pub(crate) mod mask;
+pub(crate) mod priors;
 pub(crate) mod refine;
 pub(super) mod select;
 pub(crate) mod support;
@@ -15,17 +18,19 @@ use std::cmp::Reverse;
 
 use self::fusion::{Fused, Fusion};
 use self::refine::Candidate;
-use crate::Rect;
 use crate::model::{ServingModel, log_odds};
+use crate::{Frame, Rect};
 
 /// A frame's detections, best first. Some that score under `threshold` are left out. It reorders `candidates`.
 pub(crate) fn detections(
     model: &ServingModel,
     frame: Rect,
+    pixels: Option<Frame>,
     threshold: f32,
     candidates: &mut [Candidate],
 ) -> Vec<Fused> {
-    let mut fused = Fusion::new(model, frame, candidates).run();
+    let mut fused = Fusion::new(model, frame, pixels, candidates).run();
+    priors::apply(&model.scoring, frame, &mut fused);
     context::apply(&model.proportions, frame, model.calibration.safely_under(threshold), &mut fused);
     for Fused { detection, .. } in &mut fused {
         detection.score = model.calibration.probability(log_odds(detection.score));

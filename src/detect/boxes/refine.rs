@@ -9,9 +9,6 @@ use crate::model::head::{ONE, limit_moves};
 /// The most classes that one box is reported under.
 pub(crate) const TOP_CLASSES: usize = 4;
 
-/// The naming head's share in a box's log odds. The rest is the verifier's.
-const SECOND_OPINION: f32 = 0.4;
-
 /// A verified box, before its duplicates are merged.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Candidate {
@@ -33,7 +30,7 @@ impl Candidate {
         let rect = hypothesis.rect(level);
         let heads = &model.heads;
         let mut log_odds = if heads.keep_above.is_empty() {
-            (hypothesis.votes as f32 / model.forest.floor as f32).ln()
+            model.forest.hough_score(hypothesis.plane, hypothesis.votes).ln()
         } else {
             hypothesis.logit as f32 / ONE as f32
         };
@@ -54,7 +51,7 @@ impl Candidate {
             only(0)
         } else {
             let (top_classes, own) = name(&logits[..heads.name.outputs]);
-            log_odds += if has_name_head { SECOND_OPINION * (own - log_odds) } else { 0.0 };
+            log_odds += if has_name_head { model.scoring.name_weight * (own - log_odds) } else { 0.0 };
             top_classes
         };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };

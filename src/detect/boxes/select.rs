@@ -81,7 +81,7 @@ pub(in crate::detect) fn apply(model: &ServingModel, candidates: &mut Vec<Candid
     let claims = Vec::from_iter(candidates.iter().zip(supports).map(|(candidate, support)| Claim {
         support,
         mask: Mask::new(support),
-        votes: candidate.hypothesis.votes as f32 / model.forest.floor as f32,
+        votes: model.forest.hough_score(candidate.hypothesis.plane, candidate.hypothesis.votes),
         log_odds: candidate.log_odds,
     }));
     let taken = match model.spec.selection {

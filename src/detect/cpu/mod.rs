@@ -106,7 +106,7 @@ impl Cpu {
 
     pub fn peaks(&mut self, model: &ServingModel, tiles: &[Tile]) {
         self.threads.each(&mut self.layers[..tiles.len()], |index, Layer { hough, smooth, peaks, .. }| {
-            vectorised!(_ => peaks::find(&tiles[index], index as u32, hough, model.forest.floor, smooth, peaks));
+            vectorised!(_ => peaks::find(&tiles[index], index as u32, hough, &model.forest.floors, smooth, peaks));
         });
     }
 

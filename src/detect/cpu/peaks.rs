@@ -1,4 +1,4 @@
-//! Local maxima of the smoothed Hough planes: the best few of each block that reach the model's floor.
+//! Local maxima of the smoothed Hough planes: the best few of each block that reach their plane's floor.
 
 use std::cmp::Reverse;
 
@@ -35,7 +35,7 @@ pub(super) fn find(
     tile: &Tile,
     index: u32,
     hough: &[u32],
-    floor: u32,
+    floors: &[u32],
     scratch: &mut Vec<u32>,
     peaks: &mut Vec<Hypothesis>,
 ) {
@@ -44,6 +44,7 @@ pub(super) fn find(
     let padded = tile.hough.grown(1);
     let width = own.w as usize;
     for (plane, votes) in (0..).zip(hough.chunks_exact(tile.hough.len())).filter(|_| own.len() > 0) {
+        let floor = floors[plane as usize];
         smooth(tile.hough, votes, scratch);
         for y in own.y..own.bottom() {
             let [above, row, below] = [-1, 0, 1].map(|dy| &scratch[padded.index(own.x - 1, y + dy)..][..width + 2]);

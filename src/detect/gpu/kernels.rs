@@ -61,7 +61,7 @@ impl Kernel {
             Self::GallChannels => ("channels", "channels", shaders!("channels", "gall"), &[Job, Octaves, Cells, Model]),
             Self::Clear => ("vote", "clear", VOTE, &[Job, Hough, Peaks]),
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
-            Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Hough, Peaks]),
+            Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Model, Hough, Peaks]),
             Self::MeanShift => ("mean shift", "mean_shift", shaders!("mean_shift"), &[Job, Model, Hough, Peaks]),
             Self::Regress => ("regress", "regress", shaders!("window", "head", "regress"), &[Job, Cells, Model, Peaks]),
             Self::Verify => {

@@ -59,6 +59,7 @@ impl Packed {
             packed.section("DIRECTIONS", gall::DIRECTIONS.map(|[cos, sin]| halves(cos as u16, sin as u16)));
         }
         packed.section("ROOTS", roots);
+        packed.section("FLOORS", forest.floors.iter().copied());
         let votes =
             forest.votes.iter().map(|vote| [vote.offset[0] as u8, vote.offset[1] as u8, vote.weight, vote.plane]);
         packed.section("VOTES", votes.map(u32::from_le_bytes));
@@ -78,7 +79,6 @@ impl Packed {
             ("SUMS", matches!(test, Some(Test::Sum { .. })).into()),
             ("TEMPLATES", matches!(test, Some(Test::Template(_))).into()),
             ("FLAT", standard::FLAT.into()),
-            ("FLOOR", forest.floor as usize),
             ("NAME_QUADS", name_quads(model)),
             ("UNLIKELY_REFINE_TREES", unlikely_refine_trees),
             ("UNLIKELY_NAME_TREES", unlikely_name_trees),

@@ -19,6 +19,8 @@ use crate::model::memory::Symmetry;
 
 /// How far an object is stretched, in octaves. More would blur the shapes that tell classes apart.
 const STRETCH: f32 = 0.05;
+/// The same for classes that vary more widely than their examples show.
+const WIDE_STRETCH: f32 = 0.15;
 /// The share of the pasting that is left where objects are crowded already, so that they still meet new backgrounds.
 const LEAST_PASTING: f32 = 0.15;
 
@@ -31,6 +33,8 @@ pub(crate) struct Augmenter {
     pub photometric: Photometric,
     /// The share of objects that are pasted rather than shown where they are.
     paste: f32,
+    /// In octaves.
+    stretch: f32,
 }
 
 impl Augmenter {
@@ -41,6 +45,7 @@ impl Augmenter {
             photometric: Photometric::like(&data.sources, settings.grey),
             // Pasting supplies crowds. Where the images have their own, it only takes context away.
             paste: settings.paste * (1.0 - 2.0 * data.crowding()).max(LEAST_PASTING),
+            stretch: STRETCH,
         }
     }
 
@@ -49,7 +54,7 @@ impl Augmenter {
         if !self.enabled {
             return [zoom; 2];
         }
-        let stretch = octaves(rng, -STRETCH, STRETCH);
+        let stretch = octaves(rng, -self.stretch, self.stretch);
         [if self.symmetry.flip && rng.random() { -zoom * stretch } else { zoom * stretch }, zoom / stretch]
     }
 

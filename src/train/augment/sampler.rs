@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::Augmenter;
 use super::scene::Scene;
 use super::warp::Placement;
+use super::{Augmenter, WIDE_STRETCH};
 use crate::model::memory::Symmetry;
 use crate::train::data::sources::Source;
 use crate::train::data::{MAX_ZOOM, MAX_ZOOM_REDUCED, Region, TrainingSet};
@@ -58,6 +58,11 @@ impl<'a> SceneSampler<'a> {
     /// One that augments whatever the settings say. Scenes to measure on need that, since a crop alone hides nothing.
     pub fn augmenting(&self) -> Self {
         Self { augmenter: Augmenter { enabled: true, ..self.augmenter }, ..self.clone() }
+    }
+
+    /// One that stretches objects further.
+    pub fn distorting(&self) -> Self {
+        Self { augmenter: Augmenter { stretch: WIDE_STRETCH, ..self.augmenter }, ..self.clone() }
     }
 
     /// Refuses sources in which there is no object to learn.

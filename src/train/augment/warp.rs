@@ -1,10 +1,12 @@
 //! Drawing part of a source on a canvas: scaled, flipped and feathered.
 
 use image::{RgbImage, imageops};
+use rand::RngExt;
 
 use crate::Rect;
 use crate::parallel::vectorised;
 use crate::train::data::sources::Source;
+use crate::train::random::Rng;
 
 /// Maps source pixels to canvas pixels.
 #[derive(Clone, Copy)]
@@ -102,6 +104,15 @@ pub(crate) fn draw(
             *out = [mix(out[0], new[0], opacity), mix(out[1], new[1], opacity), mix(out[2], new[2], opacity)];
         }
     });
+}
+
+/// A box whose edges have each moved by up to `share` of its side.
+pub(crate) fn jittered(rect: Rect, share: f32, rng: &mut Rng) -> Rect {
+    let mut edges = rect.edges();
+    for (index, edge) in edges.iter_mut().enumerate() {
+        *edge += [rect.w, rect.h][index % 2] * rng.random_range(-share..share);
+    }
+    Rect::from_edges(edges)
 }
 
 /// `area` of a source at another size.

@@ -1,5 +1,7 @@
 //! Gradient boosting. Splits come from the rows that matter most; leaf values come from all of them.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -52,6 +54,7 @@ pub(crate) struct Booster<'a> {
     loss: Loss,
     parameters: Hyperparameters,
     width: usize,
+    one_output_a_tree: bool,
     chunks: Vec<Chunk>,
     grower: Grower,
 }
@@ -76,7 +79,15 @@ impl<'a> Booster<'a> {
             totals: vec![[0.0; 2]; LEAVES * width],
         };
         let chunks = rows.chunks(ROWS_A_CHUNK).map(chunk).collect();
-        Self { examples, loss, parameters, width, chunks, grower: Grower::new(parameters.pairs) }
+        Self {
+            examples,
+            loss,
+            parameters,
+            width,
+            one_output_a_tree: false,
+            chunks,
+            grower: Grower::new(parameters.pairs),
+        }
     }
 
     /// Every row with its first output.
@@ -86,6 +97,24 @@ impl<'a> Booster<'a> {
             .flat_map(|chunk| chunk.rows.iter().copied().zip(chunk.outputs.iter().copied().step_by(self.width)))
     }
 
+    /// Gives each tree one output, in turn. Its splits then serve that class alone, and it leaves the others as they are.
+    pub fn one_output_a_tree(self) -> Self {
+        Self { one_output_a_tree: true, ..self }
+    }
+
+    /// Adds what `head` says of each row to its outputs, so that more trees go on from there.
+    pub fn resume(&mut self, head: &Head) {
+        let width = self.width;
+        self.chunks.par_iter_mut().for_each(|chunk| {
+            for (splits, values) in head.trees.iter().zip(head.values.chunks_exact(LEAVES * width)) {
+                chunk.find_leaves(&self.examples.windows, splits);
+                vectorised!(_ => for (outputs, &leaf) in chunk.outputs.chunks_exact_mut(width).zip(&chunk.leaves) {
+                    add_leaf(outputs, values, leaf);
+                });
+            }
+        });
+    }
+
     /// Adds `count` trees to `head`, and returns the hessian at each of their values.
     pub fn extend(&mut self, head: &mut Head, count: usize, rng: &mut Rng, progress: ProgressSpan) -> Result<Vec<f32>> {
         let width = self.width;
@@ -93,21 +122,28 @@ impl<'a> Booster<'a> {
         let mut rows = Vec::new();
         let mut sums = Vec::new();
         let mut hessians = Vec::new();
-        self.step(&values);
+        self.step(&values, self.outputs_of(head.trees.len()));
         for _ in 0..count {
-            self.sample(rng, &mut rows, &mut sums);
+            let own = self.outputs_of(head.trees.len());
+            self.sample(own.clone(), rng, &mut rows, &mut sums);
             let splits = self.grower.grow(&self.examples.windows, &rows, &sums, self.parameters.l2, rng);
-            for (value, [gradient, hessian]) in values.iter_mut().zip(self.route(&splits)) {
+            for (place, [gradient, hessian]) in self.route(&splits).into_iter().enumerate() {
                 let newton = (-gradient / (hessian + self.parameters.l2)).clamp(-MAX_STEP, MAX_STEP);
                 hessians.push(hessian);
-                *value = (self.parameters.learning_rate * newton * ONE as f32).round() as i16;
+                let step = if own.contains(&(place % width)) { newton } else { 0.0 };
+                values[place] = (self.parameters.learning_rate * step * ONE as f32).round() as i16;
             }
-            self.step(&values);
             head.trees.push(splits);
             head.values.extend(&values);
+            self.step(&values, self.outputs_of(head.trees.len()));
             progress.advance(1.0 / count as f32)?;
         }
         Ok(hessians)
+    }
+
+    /// The outputs that a head's tree of this number fits.
+    fn outputs_of(&self, tree: usize) -> Range<usize> {
+        if self.one_output_a_tree { tree % self.width..tree % self.width + 1 } else { 0..self.width }
     }
 
     /// Finds each row's leaf, and returns the gradient and hessian by leaf, then output.
@@ -117,22 +153,22 @@ impl<'a> Booster<'a> {
         (0..LEAVES * self.width).map(total).collect()
     }
 
-    /// Adds each row's leaf to its outputs, and finds its new gradient and hessian.
-    fn step(&mut self, values: &[i16]) {
+    /// Adds each row's leaf to its outputs, and finds its new derivatives, and its importance for the `next` outputs.
+    fn step(&mut self, values: &[i16], next: Range<usize>) {
         let width = self.width;
         let loss = (self.loss, &self.examples.targets[..]);
         self.chunks.par_iter_mut().for_each(|chunk| match width {
-            1 => vectorised!(_ => chunk.step(loss, values, 1)),
-            4 => vectorised!(_ => chunk.step(loss, values, 4)),
-            _ => vectorised!(_ => chunk.step(loss, values, width)),
+            1 => vectorised!(_ => chunk.step(loss, values, 1, 0..1)),
+            4 => vectorised!(_ => chunk.step(loss, values, 4, next.clone())),
+            _ => vectorised!(_ => chunk.step(loss, values, width, next.clone())),
         });
     }
 
     /// Samples rows in proportion to their importance, weighted to keep sums unbiased. Their gradients are
     /// projected on three random directions, so that the search costs the same for any number of outputs.
-    fn sample(&self, rng: &mut Rng, rows: &mut Vec<u32>, sums: &mut Vec<Sums>) {
+    fn sample(&self, own: Range<usize>, rng: &mut Rng, rows: &mut Vec<u32>, sums: &mut Vec<Sums>) {
         let width = self.width;
-        let directions = directions(self.width, rng);
+        let directions = directions(own.len(), rng);
         let total: f32 = self.chunks.iter().map(|chunk| chunk.importance.iter().sum::<f32>()).sum();
         let scale = self.parameters.rows as f32 / total.max(1e-12);
         let mut due = rng.random::<f32>();
@@ -144,8 +180,8 @@ impl<'a> Booster<'a> {
                 due += chance;
                 if due >= 1.0 && chance > 0.0 {
                     due -= 1.0;
-                    let gradient = &chunk.gradient[index * width..][..width];
-                    let hessian = &chunk.hessian[index * width..][..width];
+                    let gradient = &chunk.gradient[index * width..][own.clone()];
+                    let hessian = &chunk.hessian[index * width..][own.clone()];
                     let along = |direction: &[f32]| direction.iter().zip(gradient).map(|(a, b)| a * b).sum::<f32>();
                     let weight = hessian.iter().copied().fold(0.0, f32::max);
                     rows.push(chunk.rows[index]);
@@ -176,23 +212,34 @@ fn directions(width: usize, rng: &mut Rng) -> [Vec<f32>; 3] {
     directions
 }
 
+#[inline(always)]
+fn add_leaf(outputs: &mut [f32], values: &[i16], leaf: u8) {
+    let values = &values[usize::from(leaf) * outputs.len()..][..outputs.len()];
+    for (output, value) in outputs.iter_mut().zip(values) {
+        *output += f32::from(*value) / ONE as f32;
+    }
+}
+
+/// How much a row's derivatives can change a tree.
+#[inline(always)]
+fn importance(gradient: &[f32], hessian: &[f32]) -> f32 {
+    let squares = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>();
+    (squares(gradient) + HESSIAN_SHARE * squares(hessian)).sqrt()
+}
+
 impl Chunk {
     #[inline(always)]
-    fn step(&mut self, (loss, targets): (Loss, &[Target]), values: &[i16], width: usize) {
+    fn step(&mut self, (loss, targets): (Loss, &[Target]), values: &[i16], width: usize, next: Range<usize>) {
         let derivatives = self.gradient.chunks_exact_mut(width).zip(self.hessian.chunks_exact_mut(width));
         for (index, (outputs, (gradient, hessian))) in self.outputs.chunks_exact_mut(width).zip(derivatives).enumerate()
         {
-            for (output, value) in outputs.iter_mut().zip(&values[usize::from(self.leaves[index]) * width..][..width]) {
-                *output += f32::from(*value) / ONE as f32;
-            }
+            add_leaf(outputs, values, self.leaves[index]);
             loss.derivatives(&targets[self.rows[index] as usize], outputs, gradient, hessian);
-            let squares = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>();
-            self.importance[index] = (squares(gradient) + HESSIAN_SHARE * squares(hessian)).sqrt();
+            self.importance[index] = importance(&gradient[next.clone()], &hessian[next.clone()]);
         }
     }
 
-    /// Finds each row's leaf, and sums gradients and hessians by leaf.
-    fn route(&mut self, windows: &Windows, splits: &Splits, width: usize) {
+    fn find_leaves(&mut self, windows: &Windows, splits: &Splits) {
         self.leaves.fill(1);
         for _ in 0..DEPTH {
             for (node, &row) in self.leaves.iter_mut().zip(&self.rows) {
@@ -200,10 +247,17 @@ impl Chunk {
                     + u8::from(splits[usize::from(*node) % LEAVES].goes_right(|place| windows.value(row, place)));
             }
         }
+        for leaf in &mut self.leaves {
+            *leaf %= LEAVES as u8;
+        }
+    }
+
+    /// Finds each row's leaf, and sums gradients and hessians by leaf.
+    fn route(&mut self, windows: &Windows, splits: &Splits, width: usize) {
+        self.find_leaves(windows, splits);
         self.totals.fill([0.0; 2]);
         let derivatives = self.gradient.chunks_exact(width).zip(self.hessian.chunks_exact(width));
-        for (leaf, (gradient, hessian)) in self.leaves.iter_mut().zip(derivatives) {
-            *leaf %= LEAVES as u8;
+        for (leaf, (gradient, hessian)) in self.leaves.iter().zip(derivatives) {
             for ((total, gradient), hessian) in
                 self.totals[usize::from(*leaf) * width..].iter_mut().zip(gradient).zip(hessian)
             {

@@ -1,6 +1,5 @@
 //! What a fit learns from: images in memory, their objects, and their look-alikes.
 
-pub(crate) mod descriptor;
 pub(crate) mod screen;
 pub(crate) mod sources;
 mod two_sample;

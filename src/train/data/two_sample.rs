@@ -4,7 +4,8 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Region;
-use super::descriptor;
+use crate::Result;
+use crate::features::descriptor;
 use crate::features::window::Window;
 use crate::model::head::{Head, ONE};
 use crate::model::memory;
@@ -17,7 +18,6 @@ use crate::train::heads::replay;
 use crate::train::progress::ProgressSpan;
 use crate::train::quantile::quantile;
 use crate::train::random::{Rng, Seed, subsample};
-use crate::{Rect, Result};
 
 const FOLDS: usize = 4;
 /// Neighbours in a data set often show one scene, so images are dealt to the folds in runs of up to this many.
@@ -116,11 +116,7 @@ impl<'a> Side<'a> {
 
 /// The box alone, in other light: neither its surroundings nor its exposure make it another thing.
 fn view(sampler: &SceneSampler, Region { source, rect }: Region, rng: &mut Rng) -> Window {
-    let mut edges = rect.edges();
-    for (index, edge) in edges.iter_mut().enumerate() {
-        *edge += [rect.w, rect.h][index % 2] * rng.random_range(-JITTER..JITTER);
-    }
-    let mut canvas = warp::resized(source, Rect::from_edges(edges), [descriptor::SIDE; 2]);
+    let mut canvas = warp::resized(source, warp::jittered(rect, JITTER, rng), [descriptor::SIDE; 2]);
     if sampler.augmenter.symmetry.flip && rng.random() {
         image::imageops::flip_horizontal_in_place(&mut canvas);
     }

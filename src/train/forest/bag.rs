@@ -73,6 +73,19 @@ impl Bag {
         tally
     }
 
+    /// The share of its weight that its heaviest class of objects has.
+    pub fn purity(&self) -> f32 {
+        let mut classes = [0f32; 256];
+        let mut total = 0.0;
+        for sample in &self.samples {
+            total += sample.weight;
+            if let Some(part) = sample.part {
+                classes[usize::from(part.class)] += sample.weight;
+            }
+        }
+        classes.into_iter().fold(0.0, f32::max) / total
+    }
+
     /// Equations 4 and 5 of the weighted forest, with the exponent scaled by `strength`.
     pub fn reweigh(&mut self, strength: f32) {
         // One more patch of each kind keeps a small pure node from taking all the weight.

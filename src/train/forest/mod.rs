@@ -67,6 +67,7 @@ pub(crate) fn grow(
     let sharing = leaves::sharing(&samples, model.classes.len());
     model.forest.exit_below = if settings.early_exit { EXIT_BELOW } else { i32::MIN };
     model.forest.trees = trees;
+    model.forest.floors = vec![1; model.spec.planes.len()];
     let tallies = leaves::fill(model, &samples, &sharing, settings);
     if model.forest.votes.is_empty() {
         return Err(Error::Untrainable("nothing in the boxes looks different from the rest of the images".into()));

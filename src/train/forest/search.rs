@@ -12,7 +12,7 @@ use crate::model::split::{Split, Test};
 use crate::parallel::vectorised;
 use crate::train::boosting::histogram::{Binning, Cut, Gains, Histogram, Slots, Sums};
 use crate::train::random::Rng;
-use crate::train::settings::{Objective, Regression, Settings};
+use crate::train::settings::{Balance, Objective, Regression, Settings};
 
 /// Within the training budget, a split is chosen on at most this many samples.
 const SEARCH_SAMPLES: usize = 768;
@@ -153,6 +153,8 @@ pub(crate) fn best_split(
         return None;
     }
     let on_objects: Vec<_> = bag.samples.iter().copied().filter(|sample| sample.part.is_some()).collect();
+    // Balanced classes together outweigh the background from the root on, so it takes one class to make a node pure.
+    let share = if settings.papers.balance == Balance::Classes { bag.purity() } else { share };
     // A few objects among much background cannot be parted by their offsets.
     let [classes, offsets] =
         if on_objects.len() < settings.min_leaf { [1.0, 0.0] } else { emphasis(settings, share, depth, rng) };

@@ -1,5 +1,6 @@
 //! The forest's own proposals, labelled, for the heads to learn from.
 
+use std::cmp::Reverse;
 use std::sync::Mutex;
 
 use fearless_simd::Simd;
@@ -9,7 +10,7 @@ use crate::detect::cpu::{regress, verify};
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::window::{BLANK, Window};
 use crate::model::head::ONE;
-use crate::model::{ServingModel, Spec};
+use crate::model::{MAX_CLASSES, ServingModel, Spec};
 use crate::parallel::vectorised;
 use crate::train::augment::features::{SceneFeatures, map_scenes};
 use crate::train::augment::sampler::SceneSampler;
@@ -39,6 +40,8 @@ impl Quota {
     pub const PROPOSALS: Self = Self { scenes: 1200, near: 20, far: 0 };
     pub const EASY: Self = Self { scenes: 500, near: 12, far: 24 };
     pub const HARD: Self = Self { scenes: 2500, near: 12, far: 16 };
+    /// For each round of a naming head that is trained class by class.
+    pub const ROUND: Self = Self { scenes: 1000, ..Self::HARD };
 
     pub fn scaled(self, effort: f32) -> Self {
         Self { scenes: ((self.scenes as f32 * effort).ceil() as usize).max(LEAST_SCENES), ..self }
@@ -88,6 +91,7 @@ fn from_scene<S: Simd>(
     let mut near = Vec::new();
     let mut far = Vec::new();
     let mut window = BLANK;
+    let mut logits = [0; MAX_CLASSES];
     let heads = &model.heads;
     for mut hypothesis in features.proposals(model) {
         let index = hypothesis.tile as usize;
@@ -96,16 +100,29 @@ fn from_scene<S: Simd>(
             regress::describe(simd, grid, &hypothesis, &mut window);
             regress::regress(&heads.regress, &features.tiles[index], &window, &mut hypothesis);
         }
-        if !heads.verify.trees.is_empty() {
+        if !heads.verify.trees.is_empty() || !heads.name.trees.is_empty() {
             regress::describe(simd, grid, &hypothesis, &mut window);
             if !verify::verify(heads, &window, &mut hypothesis) {
                 continue;
             }
         }
         if let Some(target) = target(&features, &model.spec, &hypothesis) {
-            if target.overlap >= NEAR { &mut near } else { &mut far }.push((hypothesis, target));
+            if target.overlap >= NEAR {
+                near.push((hypothesis, target));
+            } else {
+                let sums = &mut logits[..heads.name.outputs];
+                sums.fill(0);
+                heads.name.add(0..heads.name.trees.len(), &window, sums);
+                far.push((sums.iter().copied().max(), (hypothesis, target)));
+            }
         }
     }
+    // Once there is a naming head, it learns from the false boxes that it likes best.
+    if !heads.name.trees.is_empty() {
+        far.sort_by_key(|&(logit, _)| Reverse(logit));
+        far.truncate(quota.far);
+    }
+    let far = Vec::from_iter(far.into_iter().map(|(_, example)| example));
     windows.clear();
     let mut targets = Vec::new();
     for (mut boxes, count) in [(near, quota.near), (far, quota.far)] {

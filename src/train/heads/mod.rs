@@ -2,6 +2,7 @@
 
 pub(crate) mod mining;
 mod name;
+pub(crate) mod one_vs_rest;
 mod refine;
 mod regress;
 pub(crate) mod replay;

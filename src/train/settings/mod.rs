@@ -94,6 +94,10 @@ pub struct Settings {
     pub refine_trees: Trees,
     /// Boosted trees that choose its class.
     pub name_trees: Trees,
+    /// Whether classes that look alike are named from fine detail, which takes a closer look at each box.
+    pub detail: Choice,
+    /// Whether each class gets naming trees of its own, which takes several times as long to train.
+    pub one_vs_rest: Choice,
     /// What only the papers' variants change.
     #[serde(flatten)]
     pub papers: PaperSettings,
@@ -142,6 +146,8 @@ impl Default for Settings {
             verify_trees: 640,
             refine_trees: Trees::Auto,
             name_trees: Trees::Auto,
+            detail: Choice::Auto,
+            one_vs_rest: Choice::Auto,
             papers: PaperSettings::default(),
         }
     }

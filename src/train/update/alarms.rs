@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::dataset::{Label, LabelledImage};
 use crate::detect::boxes::refine::Candidate;
 use crate::detect::cpu::{verify, verify_peak};
+use crate::eval::ImageResult;
 use crate::features::window::BLANK;
 use crate::model::head::ONE;
 use crate::model::memory::ReplayExample;
@@ -53,6 +54,8 @@ pub(super) struct Findings<'a> {
     pub worst: Option<&'a Path>,
     /// The boxes behind those, and behind near misses, each with the most that the verifier may give it.
     pub ceilings: Vec<ReplayExample>,
+    /// Of the images that have boxes.
+    pub results: Vec<ImageResult>,
 }
 
 /// Searches `images` as `detect` would.
@@ -62,30 +65,34 @@ pub(super) fn search<'a>(
     images: &[&'a LabelledImage],
     progress: ProgressSpan,
 ) -> Result<Findings<'a>> {
-    let limit = model.calibration.log_odds(model.threshold) - MARGIN;
+    let limit = model.calibration.log_odds(model.lowest_threshold()) - MARGIN;
     let near_miss = model.calibration.probability(limit);
     let model = Model::new(model.clone());
     let one = |detector: &mut Detector, image: &&LabelledImage| {
         progress.advance(1.0 / images.len() as f32)?;
         let pixels = dataset.load(image)?;
         let found = detector.detect(&pixels)?;
-        let false_from = |score: f32| {
-            found.iter().filter(|found| found.score >= score && is_false(found.rect, &image.labels)).count()
-        };
-        let ceilings =
-            if false_from(near_miss) > 0 { ceilings(detector, &pixels, &image.labels, limit)? } else { Vec::new() };
-        Ok((false_from(model.threshold()), ceilings))
+        let has_near_miss = found.iter().any(|found| found.score >= near_miss && is_false(found.rect, &image.labels));
+        let ceilings = if has_near_miss { ceilings(detector, &pixels, &image.labels, limit)? } else { Vec::new() };
+        let false_alarms = found
+            .iter()
+            .filter(|found| found.score >= model.class_thresholds()[found.class] && is_false(found.rect, &image.labels))
+            .count();
+        Ok((false_alarms, ceilings, found))
     };
     let each = images.par_iter().map_init(|| validate::detector(&model, false), one).collect::<Result<Vec<_>>>()?;
     let mut findings = Findings::default();
     let mut most = 0;
-    for (image, (false_alarms, ceilings)) in images.iter().zip(each) {
+    for (image, (false_alarms, ceilings, detections)) in images.iter().zip(each) {
         if false_alarms > most {
             most = false_alarms;
             findings.worst = Some(&image.path);
         }
         findings.false_alarms += false_alarms;
         findings.ceilings.extend(ceilings);
+        if !image.labels.is_empty() {
+            findings.results.push(ImageResult { labels: image.labels.clone(), detections });
+        }
     }
     Ok(findings)
 }

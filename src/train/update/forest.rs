@@ -1,6 +1,6 @@
 //! Adds an update's patches to the forest's leaves.
 
-use super::{EFFORT, Update};
+use super::Update;
 use crate::Result;
 use crate::model::memory::Tally;
 use crate::train::augment::features::map_scenes;
@@ -23,7 +23,7 @@ impl Update<'_> {
             return progress.advance(1.0);
         }
         let settings = self.sampler.task.settings;
-        let count = (settings.patches as f32 * EFFORT) as usize;
+        let count = (settings.patches as f32 * self.effort) as usize;
         let new = forest::pass(self.sampler, count, &mut self.model.forest.trees, 0, self.seed.of("leaves"), progress)?;
         // The tallies have grown with each update, and the weight is beside those of training alone.
         let weight = self.weight / (1.0 + self.memory.tallied_updates);

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::refit::Refit;
-use super::{EFFORT, Update, drift};
+use super::{Update, drift};
 use crate::Result;
 use crate::model::ServingModel;
 use crate::model::head::{BLOCK, HeadKind, Heads, ONE, PerHead};
@@ -40,7 +40,7 @@ impl HeadRefits {
         let mut proposer =
             ServingModel { heads: Heads::empty(update.model.heads.name.outputs), ..update.model.clone() };
         if regressor_learns {
-            let quota = Quota::PROPOSALS.scaled(EFFORT);
+            let quota = Quota::PROPOSALS.scaled(update.effort);
             learned.examples.collect(
                 update.sampler,
                 &proposer,
@@ -57,7 +57,7 @@ impl HeadRefits {
             proposer.heads.verify = heads.verify.clone();
             proposer.heads.verify.trees.truncate(BLOCK);
             proposer.heads.keep_above.extend(heads.keep_above.first().map(|least| least.saturating_sub(LENIENCE)));
-            let quota = Quota::HARD.scaled(EFFORT);
+            let quota = Quota::HARD.scaled(update.effort);
             learned.examples.collect(update.sampler, &proposer, quota, update.seed.of("hard"), progress.share(0.4))?;
             learned.refit(update, &later, progress.share(0.3))?;
         }
@@ -93,7 +93,8 @@ impl HeadRefits {
         let old_scenes = self.examples.scenes as f32 / update.weight;
         let mut refit = Refit::new(head, &kept.hessians, loss, old_scenes);
 
-        let near_miss = ((update.model.calibration.log_odds(update.model.threshold) - NEAR_MISS) * ONE as f32) as i32;
+        let near_miss =
+            ((update.model.calibration.log_odds(update.model.lowest_threshold()) - NEAR_MISS) * ONE as f32) as i32;
         let route = |row: u32| {
             let leaves = replay::leaves(head, |place| self.examples.windows.value(row, place));
             let teaches = !update.sampler.data.objects.is_empty() || memory::outputs(head, &leaves)[0] >= near_miss;

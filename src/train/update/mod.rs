@@ -1,4 +1,4 @@
-//! Teaches a trained model new examples, without its old images.
+//! Teaches a trained model new examples and classes, without its old images.
 //!
 //! Every split stays. The heads' values are refitted, and the forest's leaves only where the heads can't make up
 //! for them.
@@ -7,13 +7,14 @@ mod alarms;
 mod drift;
 mod forest;
 mod heads;
+mod recalibrate;
 mod refit;
 mod unlearn;
+mod widen;
 
 pub use self::alarms::FalseAlarms;
 pub use self::drift::Drift;
 use self::heads::HeadRefits;
-use crate::dataset::{Class, Label, same_class};
 use crate::model::memory::Memory;
 use crate::model::{Contents, ServingModel, TrainingState, check};
 use crate::train::Trained;
@@ -29,6 +30,9 @@ use crate::{Dataset, Error, Model, Result};
 
 /// The share of a fit's samples that an update takes.
 const EFFORT: f32 = 0.3;
+/// The same for one that adds a class, and the least that its data counts for: nothing else speaks for that class.
+const NEW_CLASS_EFFORT: f32 = 0.8;
+const NEW_CLASS_WEIGHT: f32 = 0.5;
 /// A few images count for more than their share, since they were chosen for what the model gets wrong: as this power
 /// of it, for background alone and with boxes. Boxes teach more than the mistakes, and so disturb more.
 const EMPHASIS: [f32; 2] = [0.5, 0.75];
@@ -36,6 +40,7 @@ const EMPHASIS: [f32; 2] = [0.5, 0.75];
 struct Update<'a> {
     sampler: &'a SceneSampler<'a>,
     seed: Seed,
+    effort: f32,
     /// What the new data counts for, beside that of training.
     weight: f32,
     model: ServingModel,
@@ -45,16 +50,20 @@ struct Update<'a> {
 }
 
 pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> Result<Trained> {
-    let old = model.serving();
-    let state = model.training();
-    let memory =
-        state.memory.as_ref().ok_or_else(|| Error::Invalid("the model keeps nothing to update from".into()))?;
+    if model.training().memory.is_none() {
+        return Err(Error::Invalid("the model keeps nothing to update from".into()));
+    }
     dataset.check()?;
+    let contents = Contents { serving: model.serving().clone(), training: model.training().clone() };
+    let (Contents { serving: old, training: state }, dataset) = widen::to_fit(contents, dataset)?;
+    let old = &old;
+    let memory = state.memory.as_ref().expect("it has one");
+    let added = &old.classes[model.classes().len()..];
     let settings = Settings::of(&state.settings)?;
     let layout = Layout::of(old);
-    let dataset = in_classes_of(old, dataset)?;
     let seed = Seed(settings.seed).nth(memory.fingerprints.len());
-    let mut warnings = Vec::new();
+    let mut warnings =
+        Vec::from_iter(added.iter().map(|name| format!("the class {name:?} is new to the model, and is added")));
     let all = (0..dataset.images.len()).collect();
     let sources = sources::load(&dataset, all, &layout, seed, progress.part("reading images", 0.1), &mut warnings)?;
     let task = Task { dataset: &dataset, layout: &layout, settings: &settings, auxiliary: &Auxiliary::default() };
@@ -65,9 +74,12 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
     let images = Vec::from_iter(sampler.data.images().map(|image| &dataset.images[image]));
     let ratio = images.len() as f32 / memory.images.max(1) as f32;
     let weight = ratio.max(ratio.powf(EMPHASIS[usize::from(!sampler.data.objects.is_empty())]));
+    let (effort, weight) =
+        if added.is_empty() { (EFFORT, weight) } else { (NEW_CLASS_EFFORT, weight.max(NEW_CLASS_WEIGHT)) };
     let mut update = Update {
         sampler: &sampler,
         seed,
+        effort,
         weight,
         model: old.clone(),
         memory: memory.clone(),
@@ -76,6 +88,9 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
     };
 
     let before = alarms::search(old, &dataset, &images, progress.part("finding false alarms", 0.1))?;
+    if added.is_empty() {
+        update.recalibrate(&before.results);
+    }
     update.forest(progress.part("updating leaves", 0.1))?;
     let mut refits = HeadRefits::learn(&mut update, progress.part("updating heads", 0.5))?;
     let after =
@@ -93,21 +108,4 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
         validation: None,
         warnings: update.warnings,
     })
-}
-
-/// The data with its classes numbered as the model's.
-fn in_classes_of(model: &ServingModel, dataset: &Dataset) -> Result<Dataset> {
-    let places = Vec::from_iter(dataset.classes.iter().map(|class| same_class(&model.classes, &class.name)));
-    let mut renumbered = dataset.clone();
-    for label in renumbered.images.iter_mut().flat_map(|image| &mut image.labels) {
-        let name = &dataset.classes[label.class].name;
-        let unknown = || Error::Untrainable(format!("the model has no class {name:?}, and only `train` adds classes"));
-        *label = match places[label.class] {
-            None if label.ignore => Label { class: 0, ..*label },
-            class => Label { class: class.ok_or_else(unknown)?, ..*label },
-        };
-    }
-    renumbered.classes =
-        model.classes.iter().map(|name| Class { id: name.as_str().into(), name: name.clone() }).collect();
-    Ok(renumbered)
 }

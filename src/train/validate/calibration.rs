@@ -1,6 +1,7 @@
 //! Sets a model's search range, probabilities and threshold from detections on held-out images.
 
-use super::threshold;
+use super::HeldOut;
+use super::threshold::Judged;
 use crate::eval::{self, ImageResult, Outcome, Scores};
 use crate::model::{Calibration, ServingModel, log_odds};
 
@@ -19,20 +20,25 @@ const LEAST_SLOPE: f32 = 0.1;
 /// A search that starts at the unit size finds boxes down to this share of it: half a level.
 const UNENLARGED: f32 = 0.9;
 
-/// Returns the figures of `results` as the model now scores them.
-pub(crate) fn apply(model: &mut ServingModel, mut results: Vec<ImageResult>) -> Scores {
+/// Spares a model the enlarging of frames, if that finds nothing in `results`, which then lose what it found.
+pub(crate) fn limit_search(model: &mut ServingModel, results: &mut Vec<ImageResult>) {
     let unit = f32::from(model.spec.unit);
-    if model.smallest < unit {
-        let mut unenlarged = results.clone();
-        for image in unenlarged.iter_mut() {
-            image.detections.retain(|found| found.rect.size() >= UNENLARGED * unit);
-        }
-        let ap50 = |results: &[ImageResult]| eval::score(&model.classes, results, 0.5).overall.ap50;
-        if ap50(&results) < ap50(&unenlarged) + WORTH_ENLARGING {
-            model.smallest = unit;
-            results = unenlarged;
-        }
+    if model.smallest >= unit {
+        return;
     }
+    let mut unenlarged = results.clone();
+    for image in &mut unenlarged {
+        image.detections.retain(|found| found.rect.size() >= UNENLARGED * unit);
+    }
+    let ap50 = |results: &[ImageResult]| eval::score(&model.classes, results, 0.5).overall.ap50;
+    if ap50(results) < ap50(&unenlarged) + WORTH_ENLARGING {
+        model.smallest = unit;
+        *results = unenlarged;
+    }
+}
+
+/// Sets a model's probabilities and thresholds, and returns the figures of the held-out images as it now scores them.
+pub(crate) fn apply(model: &mut ServingModel, HeldOut { mut results, mut shifted, .. }: HeldOut) -> Scores {
     let judged = |image: &ImageResult| {
         let outcomes =
             image.detections.iter().zip(eval::matches(image, 0.5)).filter(|(_, outcome)| *outcome != Outcome::Ignored);
@@ -40,13 +46,13 @@ pub(crate) fn apply(model: &mut ServingModel, mut results: Vec<ImageResult>) -> 
     };
     let judged: Vec<_> = results.iter().flat_map(judged).collect();
     model.calibration = logistic(&judged);
-    for found in results.iter_mut().flat_map(|image| &mut image.detections) {
+    for found in results.iter_mut().chain(&mut shifted).flat_map(|image| &mut image.detections) {
         found.score = model.calibration.probability(log_odds(found.score));
     }
-    let boxes = results.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).count();
-    let scored: Vec<_> = judged.iter().map(|&(odds, hit)| (model.calibration.probability(odds), hit)).collect();
-    model.threshold = threshold::choose(&scored, boxes);
-    eval::score_reported(&model.classes, &results, &first_choices(&results), model.threshold)
+    let judged = Judged::new(&results);
+    model.threshold = judged.common_threshold(&Judged::new(&shifted));
+    model.class_thresholds = judged.class_thresholds(model.threshold, model.classes.len());
+    eval::score_reported(&model.classes, &results, &first_choices(&results), model.threshold, &model.class_thresholds)
 }
 
 fn first_choices(results: &[ImageResult]) -> Vec<ImageResult> {

@@ -12,7 +12,7 @@ fn a_tiny_budget_changes_nothing() {
     let mut model = ServingModel::clone(random::model(7).serving());
     let image = scene(700, 150, 3);
     model.smallest = model.spec.unit.into();
-    model.forest.floor = 4000;
+    model.forest.floors.fill(4000);
     assert!(Plan::new(&model, [700, 150], model.smallest..=1e9, 10_000).batches.len() > 3);
     let model = Model::new(model);
     let memory_budget = Some(200_000);
@@ -43,7 +43,7 @@ fn selection_and_backprojected_boxes_agree_at_any_budget() {
     let mut model = ServingModel::clone(random::model(7).serving());
     let image = scene(500, 120, 3);
     model.smallest = model.spec.unit.into();
-    model.forest.floor = 4000;
+    model.forest.floors.fill(4000);
     let mut seen = vec![candidates(&Model::new(model.clone()), &cpu(), &image)];
     for variant in
         [(Boxes::Backprojection, Selection::Merge), (Boxes::Mean, Selection::Greedy), (Boxes::Mean, Selection::Joint)]
@@ -65,7 +65,7 @@ fn selection_and_backprojected_boxes_agree_at_any_budget() {
 fn bands_of_planar_frames_and_slices_of_results_change_nothing() {
     let mut model = ServingModel::clone(random::with_classes(7, MAX_CLASSES).serving());
     model.smallest = 2.0 * f32::from(model.spec.unit);
-    model.threshold = 0.0;
+    model.set_threshold(0.0);
     let model = Model::new(model);
     let memory_budget = Some(60_000);
     for format in [PixelFormat::Nv12, PixelFormat::I420] {

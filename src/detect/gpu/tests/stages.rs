@@ -202,7 +202,7 @@ fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
 #[test]
 fn every_stage_agrees_on_blank_frames_ties_and_the_strongest_gradients() {
     let mut model = ServingModel::clone(random::model(4).serving());
-    model.forest.floor = 1;
+    model.forest.floors.fill(1);
     model.forest.exit_below = i32::MIN;
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
     let frames = [
@@ -222,7 +222,7 @@ fn every_stage_agrees_on_a_frame_smaller_than_a_patch() {
     let mut model = ServingModel::clone(random::model(5).serving());
     model.smallest = 1.0;
     model.spec.radius = 8;
-    model.forest.floor = 1;
+    model.forest.floors.fill(1);
     for context in contexts().iter() {
         for (width, height) in [(1, 1), (2, 7), (13, 9)] {
             compare_stages(context, &model, scene(width, height, 1));
@@ -246,7 +246,7 @@ fn a_large_frame_agrees_at_its_coarsest_levels() {
     let mut model = ServingModel::clone(random::model(3).serving());
     model.spec.unit = 2;
     model.smallest = 40.0;
-    model.forest.floor = 1;
+    model.forest.floors.fill(1);
     let image = RgbImage::from_fn(4500, 3001, |x, y| Rgb([(x / 7 + y / 3) as u8, (x * y / 9000) as u8, (y / 5) as u8]));
     for context in contexts().iter() {
         compare_stages(context, &model, &image);

@@ -1,5 +1,7 @@
 //! Drawn, labelled scenes, for trying the library without data.
 
+pub mod tiles;
+
 use std::path::Path;
 
 use image::{Rgb, RgbImage};
