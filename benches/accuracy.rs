@@ -8,23 +8,26 @@ use std::path::Path;
 use std::time::Instant;
 
 use houghforest::eval::{self, ImageResult};
-use houghforest::scenes::{Scenes, Shape};
+use houghforest::scenes::{Scenes, Shape, tiles};
 use houghforest::{Backend, Dataset, Model, Options, Settings};
 
 use crate::common::{Outcome, few, uiuc};
 
-const ROWS: [&str; 11] = [
+const ROWS: [&str; 14] = [
     "cars",
     "pedestrians",
     "faces",
     "blood",
     "chess",
+    "logs",
+    "thermal_cars",
     "voc10",
     "faces-20",
     "blood-20",
     "chess-20",
     "blood-15%",
     "plates",
+    "tiles",
 ];
 
 /// The training set of a row, and its test sets.
@@ -34,6 +37,9 @@ fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset
         let mut test = plates.write(scratch, 100..105)?;
         test.images.extend(Scenes { count: [0, 0], ..plates.clone() }.write(scratch, 200..201)?.images);
         return Ok((plates.write(scratch, 0..30)?, vec![test]));
+    }
+    if row == "tiles" {
+        return Ok((tiles::dataset(0..50), vec![tiles::dataset(1000..1100)]));
     }
     let (name, part) = row.split_once('-').unwrap_or((row, ""));
     let open = |split: &str| common::open(data, name, split);
@@ -70,6 +76,7 @@ fn figures(row: &str, model: &Model, tests: &[Dataset]) -> Outcome<Vec<(&'static
             };
             vec![("worst count error", first.results.iter().map(error).fold(0.0, f32::max))]
         }
+        "logs" => vec![("AP50", overall.ap50), ("AP", overall.ap), ("count error", overall.count_error)],
         _ => vec![("AP50", overall.ap50), ("AP", overall.ap)],
     };
     figures.extend([("F", overall.f), ("best F", overall.best_f)]);

@@ -113,7 +113,8 @@ mod tests {
                 .map(|(class, place, score)| found(class, place, score))
                 .into(),
         };
-        let all = Mistakes::new(&[result], 0.5);
+        let results = [result];
+        let all = Mistakes::new(&results, &crate::eval::score(&[], &results, 0.5));
         let cells = [(None, Some(0)), (Some(0), Some(0)), (Some(0), Some(1)), (Some(1), None)];
         assert_eq!(all.confusion, cells.map(|cell| (cell, 1)).into());
         let told = |list: &[Mistake]| Vec::from_iter(list.iter().map(|one| (one.score, one.confused_with)));

@@ -2,6 +2,7 @@
 
 mod background;
 mod calibration;
+mod classes;
 mod command;
 mod defaults;
 mod evaluation;

@@ -3,7 +3,7 @@
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Model, Trained, images, update};
 
-use crate::support::{SHAPES, detector, drawn, reported, score};
+use crate::support::{SHAPES, assert_parity, detector, drawn, reported, score};
 
 fn arrows_and_discs() -> Scenes {
     Scenes { shapes: vec![Shape::Left, Shape::Right, Shape::Disc], ..Scenes::default() }
@@ -117,8 +117,32 @@ fn a_new_look_of_a_class_is_learned_twice_over_and_the_old_ones_stay() {
     assert!(kept > 0.98 * after, "{after} became {kept}");
 }
 
+/// The AP50 of one class, in scenes whose shapes begin with the model's classes.
+fn ap50(model: &Model, scenes: &Scenes, class: usize) -> f32 {
+    score(model, scenes).classes[class].figures.ap50
+}
+
 #[test]
-fn a_new_class_is_refused_by_name() {
-    let (_folder, dataset) = drawn(&Scenes { shapes: vec![Shape::Disc], ..Scenes::default() }, 2);
-    assert!(update(&SHAPES.model, &dataset).unwrap_err().to_string().contains("no class \"disc\""));
+fn a_new_class_is_added_and_the_old_ones_stay() {
+    let (_folder, dataset) = drawn(&Scenes { shapes: vec![Shape::Right], ..Scenes::default() }, 20);
+    let updated = update(&SHAPES.model, &dataset).unwrap();
+    assert!(updated.warnings[0].contains("\"right\" is new"), "{:?}", updated.warnings);
+    let model = Model::from_bytes(&updated.model.to_bytes()).unwrap();
+    assert_eq!(model.classes(), ["ring", "cross", "right"]);
+    let all = Scenes { shapes: vec![Shape::Ring, Shape::Cross, Shape::Right], ..Scenes::default() };
+    assert!(ap50(&model, &all, 2) > 0.85, "{}", score(&model, &all));
+    for class in 0..2 {
+        let [before, after] = [&SHAPES.model, &model].map(|model| ap50(model, &Scenes::default(), class));
+        assert!(after > before - 0.03, "class {class}: {before} became {after}");
+    }
+    assert_parity(&model, &all.draw(1000).0);
+}
+
+#[test]
+fn objects_smaller_than_any_in_training_are_found_after_an_update() {
+    let small = Scenes { sizes: [20.0, 24.0], count: [3, 5], ..Scenes::default() };
+    let model = update(&SHAPES.model, &drawn(&small, 12).1).unwrap().model;
+    let [before, after] = [&SHAPES.model, &model].map(|model| score(model, &small).overall.ap50);
+    assert!(before < 0.4 && after > 0.85, "{before} became {after}");
+    assert_remembers(&model);
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use houghforest::dataset::Label;
 use houghforest::explain::{sample_weights, workload};
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Detection, Model, Options, Rect, Settings, images};
@@ -134,6 +135,41 @@ fn a_backprojected_box_lies_on_its_object() {
         let object = labels[0].rect;
         println!("BACK {} {}", traced.iou(&object), traced.intersection(&object).area() / object.area());
         assert!(traced != mean && traced.iou(&object) > 0.4, "{traced:?} for {object:?}");
+    }
+}
+
+#[test]
+fn heads_judge_the_backprojected_boxes_that_are_reported() {
+    let whole = houghforest::train(&RINGS.1, &quick("boxes=backprojection validate=false")).unwrap().model;
+    let models = [forest(&RINGS.1, "boxes=backprojection"), whole];
+    let [alone, with_heads] = models.map(|model| score(&model, &rings()).overall.ap50);
+    println!("HEADS {alone} {with_heads}");
+    assert!(with_heads >= alone && with_heads > 0.9, "{alone} and {with_heads}");
+}
+
+#[test]
+fn one_forest_for_many_classes_does_as_well_as_a_forest_for_each() {
+    let shapes = [Shape::Ring, Shape::Cross, Shape::Left, Shape::Right, Shape::Disc];
+    let scenes = Scenes { shapes: shapes.into(), count: [3, 5], ..Scenes::default() };
+    let (_folder, dataset) = drawn(&scenes, 30);
+    let paper = "planes=class balance=classes leaves=parzen min_probability=0 early_exit=false weighting=0 purity=0 \
+        flip=never turn=never";
+    let only = |class: usize, labels: &[Label]| {
+        Vec::from_iter(labels.iter().filter(|label| label.class == class).map(|&label| Label { class: 0, ..label }))
+    };
+    let alone = |class: usize| {
+        let mut own = Dataset { classes: vec![dataset.classes[class].clone()], ..dataset.clone() };
+        for image in &mut own.images {
+            image.labels = only(class, &image.labels);
+        }
+        let pictures = (1000..1040).map(|seed| scenes.draw(seed)).map(|(image, labels)| (image, only(class, &labels)));
+        score_on(&forest(&own, &format!("{paper} class_threshold=uniform")), pictures).overall.ap50
+    };
+    let separate = (0..shapes.len()).map(alone).sum::<f32>() / shapes.len() as f32;
+    for rule in ["uniform", "taxonomy"] {
+        let shared = score(&forest(&dataset, &format!("{paper} class_threshold={rule} effort=0.5")), &scenes);
+        println!("SHARED {rule} {} {separate}", shared.overall.ap50);
+        assert!(shared.overall.ap50 > separate - 0.02, "{rule}: one forest each reaches {separate}\n{shared}");
     }
 }
 

@@ -64,3 +64,38 @@ fn nested_penalties(detections: &[Fused]) -> Vec<f32> {
 pub(crate) fn is_nested(guest: Rect, host: Rect) -> bool {
     guest.area() <= SMALLER * host.area() && guest.intersection(&host).area() >= INSIDE * guest.area()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Detection;
+
+    /// The scores of these boxes in a frame of 1000×1000, where each had 0.9 but the first, which had 0.99.
+    fn scores(scoring: Scoring, rects: &[Rect]) -> Vec<f32> {
+        let fused = |(leader, &rect)| {
+            let score = if leader == 0 { 0.99 } else { 0.9 };
+            Fused { detection: Detection { class: 0, score, rect, angle: None }, leader, rank: 0 }
+        };
+        let mut detections = Vec::from_iter(rects.iter().enumerate().map(fused));
+        apply(&scoring, Rect::new(0.0, 0.0, 1000.0, 1000.0), &mut detections);
+        detections.iter().map(|fused| fused.detection.score).collect()
+    }
+
+    #[test]
+    fn a_window_inside_a_car_loses_score_and_a_neighbour_does_not() {
+        let car = Rect::new(0.0, 0.0, 100.0, 50.0);
+        let rects = [car, Rect::new(20.0, 10.0, 40.0, 25.0), Rect::new(80.0, 10.0, 40.0, 25.0)];
+        let revised = scores(Scoring { never_nested: true, ..Scoring::USUAL }, &rects);
+        assert!(revised[0] == 0.99 && revised[1] < 0.35 && revised[2] == 0.9, "{revised:?}");
+        assert_eq!(scores(Scoring::USUAL, &rects), [0.99, 0.9, 0.9]);
+    }
+
+    #[test]
+    fn only_a_box_that_is_too_large_in_pixels_and_for_its_frame_loses_score() {
+        let rects = [90.0, 95.0, 400.0].map(|side| Rect::new(0.0, 0.0, side, side));
+        let trained_on = |share| Scoring { largest: Some(Largest { size: 50.0, share }), ..Scoring::USUAL };
+        let revised = scores(trained_on(0.05), &rects);
+        assert!(revised[..2] == [0.99, 0.9] && revised[2] < 0.35, "{revised:?}");
+        assert_eq!(scores(trained_on(0.3), &rects), [0.99, 0.9, 0.9]);
+    }
+}
