@@ -168,7 +168,7 @@ impl Detector {
         if model.detail.is_some() && pixels.is_none() {
             return Err(Error::Invalid("a model that names by detail needs a frame, not a texture".into()));
         }
-        let lowest = self.threshold.unwrap_or_else(|| model.class_thresholds.iter().copied().fold(1.0, f32::min));
+        let lowest = self.threshold.unwrap_or_else(|| model.lowest_threshold());
         let fused = stages.time("suppress", || boxes::detections(model, frame, pixels, lowest, candidates));
         let reported = fused.iter().filter(|fused| {
             let Detection { class, score, rect, .. } = fused.detection;
