@@ -61,7 +61,7 @@ impl Kernel {
             Self::GallChannels => ("channels", "channels", shaders!("channels", "gall"), &[Job, Octaves, Cells, Model]),
             Self::Clear => ("vote", "clear", VOTE, &[Job, Hough, Peaks]),
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
-            Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Hough, Peaks]),
+            Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Model, Hough, Peaks]),
             Self::MeanShift => ("mean shift", "mean_shift", shaders!("mean_shift"), &[Job, Model, Hough, Peaks]),
             Self::Regress => ("regress", "regress", shaders!("window", "head", "regress"), &[Job, Cells, Model, Peaks]),
             Self::Verify => {
@@ -79,10 +79,12 @@ impl Kernel {
 
     pub fn compile(self, device: &wgpu::Device, source: String) -> wgpu::ComputePipeline {
         let label = Some(self.describe().entry);
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        });
+        let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        // A counter in every loop keeps drivers from unrolling them. Bounds are still checked.
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+        // SAFETY: every loop counts to a bound, but for the walk down a tree. That ends, since a node's children follow
+        // it: training makes it so, and `check` refuses a file otherwise.
+        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         // Every kernel writes its workgroup memory before it reads it.
         let compilation_options =
             wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() };
