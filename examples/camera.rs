@@ -7,7 +7,7 @@ use houghforest::{Detector, Model, Options};
 fn main() -> houghforest::Result<()> {
     let source = std::env::args_os().nth(1).map_or_else(Source::default, |name| Source::from(&name));
     let mut detector = Detector::new(&Model::open("face")?, &Options::default())?;
-    let mut tracker = Tracker::new(detector.threshold());
+    let mut tracker = Tracker::by_class(&detector.class_thresholds());
     detector.set_threshold(tracker.least_score());
     for frame in &Capture::open(source)? {
         let frame = frame?;

@@ -28,7 +28,7 @@ class Detector:
             adapter and never falls back. Every choice gives the same boxes.
         adapter: A place in `adapters()`, or part of an adapter's name.
         threads: The most CPU threads to use. The default is one a core.
-        threshold: The least confidence to report, from 0 to 1. The default is the model's.
+        threshold: The least confidence to report, from 0 to 1. The default is the model's own for each class.
         classes: The names of the classes to report. The default is all.
         min_size: The least longer side of a box, in pixels. A larger one is faster.
         max_size: The greatest longer side of a box, in pixels.
@@ -80,9 +80,9 @@ class Detector:
         return self._model
 
     @property
-    def threshold(self) -> float:
-        """The least confidence that is reported."""
-        return self._detector.threshold
+    def thresholds(self) -> tuple[float, ...]:
+        """For each of the model's classes, the least confidence that is reported."""
+        return tuple(self._detector.class_thresholds)
 
     @property
     def adapter(self) -> str:
@@ -114,7 +114,7 @@ class Detector:
                 A generator's arrays are copied, so it may reuse its buffer.
             bgr: The arrays are in OpenCV's order of colours.
         """
-        return self._stream(frames(source, bgr), self.threshold)
+        return self._stream(frames(source, bgr))
 
     def track(self, source: Source, *, fps: float = 30, bgr: bool = False) -> Iterator[Detections]:
         """Like `stream` for one video or sequence of images, with steadied boxes and a `tracker_id` for each object.
@@ -126,19 +126,20 @@ class Detector:
         """
         if not 0 < fps < math.inf:
             raise ValueError(f"fps is {fps}, and must be above 0")
-        tracker = Tracker(self.threshold)
+        tracker = Tracker(self.thresholds)
         for count, found in enumerate(self._stream(frames(source, bgr, in_sequence=True), tracker.least_score)):
             if found.time is not None and found.frame != count:
                 raise ValueError(f"{found.source} follows other frames; track one video at a time")
             yield tracker.update(found, count / fps if found.time is None else found.time)
 
-    def _stream(self, upcoming: Iterator[Frame], threshold: float) -> Iterator[Detections]:
+    def _stream(self, upcoming: Iterator[Frame], lowered: float | None = None) -> Iterator[Detections]:
+        """`lowered` takes the place of the thresholds."""
         detector = self._own_detector()
         in_flight: deque[tuple[Frame, _native.Pending]] = deque()
 
         def oldest() -> Detections:
             frame, pending = in_flight.popleft()
-            return self._result(frame, detector.collect(pending, threshold))
+            return self._result(frame, detector.collect(pending, lowered))
 
         while True:
             try:

@@ -50,9 +50,13 @@ class Model:
         return tuple(self._model.classes)
 
     @property
-    def threshold(self) -> float:
-        """The confidence from which an object is reported by default."""
-        return self._model.threshold
+    def thresholds(self) -> tuple[float, ...]:
+        """For each class, the confidence from which an object is reported by default."""
+        return tuple(self._model.class_thresholds)
+
+    def with_threshold(self, threshold: float, class_name: str | None = None) -> Self:
+        """The same model with another default threshold, for one class or for all."""
+        return self._of(self._model.with_threshold(class_name, threshold))
 
     def summary(self) -> dict[str, Any]:
         """Its sizes, trees and settings, as `houghforest inspect --json` prints them."""

@@ -1,6 +1,7 @@
 """Following objects between frames, and counting those that cross a line or visit a zone."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,13 +18,14 @@ class Tracker:
     `Detector.track` runs one for you. Make your own where you fetch the frames and know their times.
 
     Args:
-        threshold: The confidence that starts a track, which is usually the model's.
+        thresholds: The confidence that starts a track, for all classes or for each. Those are usually the model's.
     """
 
-    def __init__(self, threshold: float) -> None:
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"threshold is {threshold}, and must be from 0 to 1")
-        self._tracker = _native.Tracker(threshold)
+    def __init__(self, thresholds: float | Sequence[float]) -> None:
+        values = np.array(thresholds, dtype=np.float64).reshape(-1).tolist()
+        if not values or not all(0 <= value <= 1 for value in values):
+            raise ValueError(f"thresholds is {thresholds}, and each must be from 0 to 1")
+        self._tracker = _native.Tracker(values)
 
     @property
     def least_score(self) -> float:

@@ -65,8 +65,10 @@ pub struct Pending {
 pub struct Detector {
     detector: ProcessLocal<houghforest::Detector>,
     has_angles: bool,
+    /// The threshold that was asked for, if any.
+    chosen: Option<f32>,
     #[pyo3(get)]
-    threshold: f32,
+    class_thresholds: Vec<f32>,
 }
 
 /// A frame's detections, and the detector's warnings.
@@ -77,12 +79,12 @@ impl Detector {
     fn find<'py>(
         &self,
         py: Python<'py>,
-        threshold: f32,
+        lowered: Option<f32>,
         search: impl FnOnce(&mut houghforest::Detector) -> houghforest::Result<Vec<Detection>> + Send,
     ) -> PyResult<Found<'py>> {
         let (rows, warnings) = detached(py, || {
             self.detector.with(|detector| {
-                detector.set_threshold(threshold);
+                detector.set_threshold(lowered.or(self.chosen));
                 Ok((search(detector)?, detector.take_warnings()))
             })
         })?;
@@ -94,10 +96,14 @@ impl Detector {
 impl Detector {
     #[new]
     fn new(py: Python, model: &Model, options: Options) -> PyResult<Self> {
-        let options = options.try_into()?;
+        let options = houghforest::Options::try_from(options)?;
         let detector = detached(py, || houghforest::Detector::new(&model.0, &options))?;
-        let threshold = detector.threshold();
-        Ok(Self { has_angles: detector.gives_angles(), detector: ProcessLocal::new(detector), threshold })
+        Ok(Self {
+            has_angles: detector.gives_angles(),
+            chosen: options.threshold,
+            class_thresholds: detector.class_thresholds(),
+            detector: ProcessLocal::new(detector),
+        })
     }
 
     /// Whether it was made before this process forked, and so cannot be used.
@@ -112,7 +118,7 @@ impl Detector {
     }
 
     fn detect<'py>(&self, py: Python<'py>, image: &Image) -> PyResult<Found<'py>> {
-        self.find(py, self.threshold, |detector| detector.detect(image.as_frame()))
+        self.find(py, None, |detector| detector.detect(image.as_frame()))
     }
 
     fn submit(&self, py: Python, image: Py<Image>) -> PyResult<Pending> {
@@ -120,7 +126,7 @@ impl Detector {
         Ok(Pending { is_on_gpu: frame.is_on_gpu(), frame: ProcessLocal::new(Some(frame)) })
     }
 
-    fn collect<'py>(&self, py: Python<'py>, pending: &Pending, threshold: f32) -> PyResult<Found<'py>> {
+    fn collect<'py>(&self, py: Python<'py>, pending: &Pending, lowered: Option<f32>) -> PyResult<Found<'py>> {
         let frame = detached(py, || {
             let frame = pending.frame.with(|frame| Ok(frame.take()))?;
             let mut frame = frame.ok_or_else(|| Error::Invalid("the frame has been collected".into()))?;
@@ -128,7 +134,7 @@ impl Detector {
             frame.wait();
             Ok(frame)
         })?;
-        self.find(py, threshold, |detector| Ok(detector.collect(frame)?.1))
+        self.find(py, lowered, |detector| Ok(detector.collect(frame)?.1))
     }
 }
 

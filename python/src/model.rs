@@ -39,8 +39,12 @@ impl Model {
     }
 
     #[getter]
-    fn threshold(&self) -> f32 {
-        self.0.threshold()
+    fn class_thresholds(&self) -> Vec<f32> {
+        self.0.class_thresholds().to_vec()
+    }
+
+    fn with_threshold(&self, py: Python, class_name: Option<&str>, threshold: f32) -> PyResult<Self> {
+        detached(py, || self.0.with_threshold(class_name, threshold).map(Self))
     }
 
     fn summary_json(&self, py: Python) -> PyResult<String> {

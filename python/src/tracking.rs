@@ -19,8 +19,8 @@ pub struct Tracks(track::Tracks);
 #[pymethods]
 impl Tracker {
     #[new]
-    fn new(threshold: f32) -> Self {
-        Self(track::Tracker::new(threshold))
+    fn new(thresholds: Vec<f32>) -> Self {
+        Self(track::Tracker::by_class(&thresholds))
     }
 
     #[getter]

@@ -37,7 +37,19 @@ def test_options_narrow_the_search(shapes: hf.Model, scenes: Scenes) -> None:
     assert names(classes=["ring"]) == names(classes="ring") == ["ring"]
     assert names(min_size=100) == names(max_size=30) == names(threshold=1) == []
     assert len(names(threshold=0, second_choices=True)) > len(names(threshold=0))
-    assert hf.Detector(shapes).threshold == shapes.threshold
+
+
+def test_each_class_has_its_own_threshold(shapes: hf.Model, scenes: Scenes, tmp_path: Path) -> None:
+    model = shapes.with_threshold(1).with_threshold(0.5, "ring")
+    detector = hf.Detector(model)
+    tracked = list(detector.track([scenes.images[0]] * 3))[-1]
+    assert detector.thresholds == model.thresholds == (1, 0.5)
+    assert tracked.class_name.tolist() == detector.detect(scenes.images[0]).class_name.tolist() == ["ring"]
+
+    model.save(tmp_path / "model.hf")
+    Image.fromarray(scenes.images[0]).save(tmp_path / "scene.png")
+    [record] = command_records(tmp_path / "scene.png", "-m", tmp_path / "model.hf")
+    assert_same(detector.detect(scenes.images[0]), record)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_numbered_images_give_the_commands_tracks(faces: hf.Detector, walk: list
 
 
 def test_a_tracker_of_ones_own_bridges_dropped_frames(faces: hf.Detector, walk: list[Pixels]) -> None:
-    tracker = hf.Tracker(faces.threshold)
+    tracker = hf.Tracker(faces.thresholds)
     door = hf.Line((143, 0), (143, 256))
     events = []
     for step in (0, 1, 2, 3, 4, 12, 13):

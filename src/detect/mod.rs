@@ -213,9 +213,9 @@ impl Detector {
         self.engine.model.class_thresholds().iter().map(|&own| self.threshold.unwrap_or(own)).collect()
     }
 
-    /// Changes the least score that is reported, for all classes.
-    pub fn set_threshold(&mut self, threshold: f32) {
-        self.threshold = Some(threshold.clamp(0.0, 1.0));
+    /// Changes the least score that is reported, for all classes. `None` gives each the model's own again.
+    pub fn set_threshold(&mut self, threshold: impl Into<Option<f32>>) {
+        self.threshold = threshold.into().map(|score| score.clamp(0.0, 1.0));
     }
 
     /// What ran the last frame: `CPU`, or a description of the GPU.

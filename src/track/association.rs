@@ -6,6 +6,7 @@ use super::neighbours::Neighbours;
 use super::object::Object;
 use super::plane::{Point, between, length};
 use super::shift::{self, Ballot};
+use super::thresholds::Thresholds;
 use crate::{Detection, Rect};
 
 /// The cost, as a negative log-likelihood, at which a detection is rather another object. For an object that was just
@@ -45,16 +46,16 @@ type Trial = (usize, Motion);
 pub(super) struct Association<'a> {
     detections: &'a [Detection],
     neighbours: Neighbours,
-    threshold: f32,
+    thresholds: &'a Thresholds,
     frame: Option<Rect>,
     /// The object of each detection, so far.
     pub owners: Vec<Option<usize>>,
 }
 
 impl<'a> Association<'a> {
-    pub fn new(detections: &'a [Detection], threshold: f32, frame: Option<Rect>) -> Self {
+    pub fn new(detections: &'a [Detection], thresholds: &'a Thresholds, frame: Option<Rect>) -> Self {
         let neighbours = Neighbours::new(detections.iter().map(|found| found.rect.centre()).enumerate());
-        Self { detections, neighbours, threshold, frame, owners: vec![None; detections.len()] }
+        Self { detections, neighbours, thresholds, frame, owners: vec![None; detections.len()] }
     }
 
     /// How far the objects of known velocity all are from where they were expected, if several agree that they are.
@@ -116,7 +117,7 @@ impl<'a> Association<'a> {
         let mut tried = Vec::new();
         for (index, motion) in trials {
             let pairs = self.pairs(*index, &objects[*index], motion, TRIAL_GATE);
-            let sure = pairs.filter(|pair| self.detections[pair.detection].score >= self.threshold);
+            let sure = pairs.filter(|pair| self.thresholds.is_sure(&self.detections[pair.detection]));
             tried.extend(sure.map(|pair| (pair, motion)));
         }
         let key = |pair: &Pair| (pair.object, pair.detection);
@@ -156,8 +157,8 @@ impl<'a> Association<'a> {
         let expected = motion.expectation();
         self.unclaimed(expected.likeliest().centre, expected.reach(gate)).filter_map(move |(detection, found)| {
             let mut cost = expected.cost(&found.rect);
-            if found.score < self.threshold {
-                cost += LOW_SCORE_COST * (self.threshold / found.score).ln();
+            if !self.thresholds.is_sure(found) {
+                cost += LOW_SCORE_COST * (self.thresholds.of(found.class) / found.score).ln();
             }
             if found.class != object.class() {
                 cost += OTHER_CLASS_COST;
@@ -173,7 +174,7 @@ impl<'a> Association<'a> {
         let sides = voter.motion.sides();
         let mut choices = Vec::new();
         for (_, found) in self.unclaimed(centre, MAX_SHIFT * sides[0].max(sides[1])) {
-            if found.score >= self.threshold && expected.sides.misfit(&found.rect) < MAX_MISFIT {
+            if self.thresholds.is_sure(found) && expected.sides.misfit(&found.rect) < MAX_MISFIT {
                 choices.push((between(centre, found.rect.centre()), weight(&found.rect)));
             }
         }

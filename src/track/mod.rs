@@ -31,6 +31,7 @@ mod path;
 mod plane;
 mod shift;
 mod sides;
+mod thresholds;
 mod tracker;
 mod zone;
 

@@ -6,10 +6,9 @@ use super::association::Association;
 use super::flow::guess_velocities;
 use super::object::Object;
 use super::path::{Leg, Step};
+use super::thresholds::Thresholds;
 use crate::{Detection, Rect};
 
-/// The least score that continues a track, as a share of the threshold. Lower ones add nothing.
-const LOW_SHARE: f32 = 0.15;
 /// The least time between two frames, in seconds, for sources that repeat a timestamp.
 const LEAST_INTERVAL: f32 = 1e-3;
 /// The newest interval's share of the usual time between frames.
@@ -79,7 +78,7 @@ impl<'a> IntoIterator for &'a Tracks {
 /// has a threshold of 0, for detections that have passed one already.
 #[derive(Clone, Debug, Default)]
 pub struct Tracker {
-    threshold: f32,
+    thresholds: Thresholds,
     frame: Option<Rect>,
     objects: Vec<Object>,
     last_id: u64,
@@ -90,21 +89,26 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// A tracker in which a score of `threshold` starts a track. That is usually the model's.
+    /// A tracker in which a score of `threshold` starts a track.
     ///
     /// Set the detector to [`least_score`](Self::least_score), so that lower scores can continue one.
     pub fn new(threshold: f32) -> Self {
-        Self { threshold, ..Self::default() }
+        Self::by_class(&[threshold])
     }
 
-    /// Changes the score that starts a track.
-    pub fn set_threshold(&mut self, threshold: f32) {
-        self.threshold = threshold;
+    /// Like [`new`](Self::new), with a threshold for each class. Those are usually the model's.
+    pub fn by_class(thresholds: &[f32]) -> Self {
+        Self { thresholds: Thresholds(thresholds.to_vec()), ..Self::default() }
+    }
+
+    /// Changes the score that starts a track, for each class.
+    pub fn set_thresholds(&mut self, thresholds: &[f32]) {
+        thresholds.clone_into(&mut self.thresholds.0);
     }
 
     /// The least score that continues a track. Detections below it are ignored.
     pub fn least_score(&self) -> f32 {
-        LOW_SHARE * self.threshold
+        self.thresholds.least_score()
     }
 
     /// Says how large the frames are. With that, a track ends as soon as it leaves, and a line near the edge also
@@ -117,7 +121,7 @@ impl Tracker {
     /// An object is confirmed in the third frame that shows it, or the fourth if it moves unlike the others.
     pub fn update(&mut self, detections: &[Detection], time: f64) -> Tracks {
         let mut detections = detections.to_vec();
-        detections.retain(|found| found.score >= self.least_score() && is_box(&found.rect));
+        detections.retain(|found| self.thresholds.may_continue(found) && is_box(&found.rect));
         let is_first_frame = self.time.is_none();
         self.predict(time);
         let owners = self.associate(&detections);
@@ -134,7 +138,7 @@ impl Tracker {
         for (found, owner) in detections.into_iter().zip(owners) {
             match owner {
                 Some(owner) => self.report(owner, &mut tracks),
-                None if found.score >= self.threshold => {
+                None if self.thresholds.is_sure(&found) => {
                     self.objects.push(Object::new(found, time, is_first_frame));
                 }
                 None => {}
@@ -158,7 +162,7 @@ impl Tracker {
 
     /// The object of each detection, if it has one.
     fn associate(&mut self, detections: &[Detection]) -> Vec<Option<usize>> {
-        let mut association = Association::new(detections, self.threshold, self.frame);
+        let mut association = Association::new(detections, &self.thresholds, self.frame);
         if let Some(shift) = association.scene_shift(&self.objects) {
             let velocity = shift.map(|pixels| SHIFT_PERSISTENCE * pixels / self.period.min(MAX_PERIOD));
             for object in &mut self.objects {

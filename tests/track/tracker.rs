@@ -26,6 +26,14 @@ fn a_low_score_continues_a_track_but_starts_none() {
 }
 
 #[test]
+fn each_class_starts_tracks_at_its_own_threshold() {
+    let mut tracker = Tracker::by_class(&[0.8, 0.3]);
+    let found = [0, 1].map(|class| Detection { class, score: 0.5, ..at(100.0 + 200.0 * class as f32, 100.0) });
+    let tracks = Vec::from_iter((0..3).flat_map(|frame| tracker.update(&found, f64::from(frame) / FPS)));
+    assert_eq!(Vec::from_iter(tracks.iter().map(|track| track.detection.class)), [1]);
+}
+
+#[test]
 fn an_id_lasts_through_an_occlusion_but_not_an_absence() {
     for (hidden, id) in [(45, 1), (70, 2)] {
         let is_seen = |frame| !(30..30 + hidden).contains(&frame);

@@ -19,13 +19,14 @@ pub struct Counter<'a> {
     /// The numbers of those that are detected.
     pub(super) counted: Vec<usize>,
     tracker: Option<Tracker>,
-    threshold: f32,
+    /// By class.
+    thresholds: Vec<f32>,
     captions: bool,
 }
 
 impl<'a> Counter<'a> {
     /// One that follows nothing between frames. `counted` names those of `classes` that are detected.
-    pub fn new(args: &CountArgs, classes: &'a [String], counted: &[String], threshold: f32) -> Result<Self> {
+    pub fn new(args: &CountArgs, classes: &'a [String], counted: &[String], thresholds: Vec<f32>) -> Result<Self> {
         let lines = named(&args.lines, "line");
         let zones = named(&args.zones, "zone");
         let mut names = HashSet::new();
@@ -35,7 +36,7 @@ impl<'a> Counter<'a> {
             }
         }
         let counted = (0..classes.len()).filter(|&class| counted.contains(&classes[class])).collect();
-        Ok(Self { lines, zones, classes, counted, tracker: None, threshold, captions: !args.no_captions })
+        Ok(Self { lines, zones, classes, counted, tracker: None, thresholds, captions: !args.no_captions })
     }
 
     /// The same, with a new tracker.
@@ -43,13 +44,16 @@ impl<'a> Counter<'a> {
         Self { tracker: Some(Tracker::default()), ..self }
     }
 
-    pub fn set_threshold(&mut self, threshold: f32) {
-        self.threshold = threshold;
+    pub fn set_thresholds(&mut self, thresholds: Vec<f32>) {
+        self.thresholds = thresholds;
     }
 
     /// The least score that it needs from the detector.
     pub fn least_score(&self) -> f32 {
-        if self.tracker.is_some() { Tracker::new(self.threshold).least_score() } else { self.threshold }
+        match self.tracker {
+            Some(_) => Tracker::by_class(&self.thresholds).least_score(),
+            None => self.thresholds.iter().copied().fold(1.0, f32::min),
+        }
     }
 
     /// Warnings about the lines and zones that lie wholly off a frame of this size.
@@ -71,7 +75,7 @@ impl<'a> Counter<'a> {
             findings.detections.retain(|found| self.zones.is_empty() || is_in_a_zone(found));
             return findings;
         };
-        tracker.set_threshold(self.threshold);
+        tracker.set_thresholds(&self.thresholds);
         tracker.set_frame_size(size.0, size.1);
         let tracks = tracker.update(detections, time);
         let events = self.events(&tracks);
@@ -81,7 +85,8 @@ impl<'a> Counter<'a> {
 
     /// A frame by itself, with the counts as they stand.
     pub fn untracked(&self, detections: &[Detection], size: (u32, u32)) -> Findings<'a> {
-        self.findings(detections.iter().filter(|found| found.score >= self.threshold).copied().collect(), size)
+        let sure = detections.iter().filter(|found| found.score >= self.thresholds[found.class]);
+        self.findings(sure.copied().collect(), size)
     }
 
     fn events(&mut self, tracks: &Tracks) -> Vec<Event> {

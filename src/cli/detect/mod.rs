@@ -81,12 +81,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let sources = Sources::new(&args.sources, listing);
     let may_have_videos = sources.frames().is_none();
     let tracks_videos = tracks_images || (may_have_videos && !args.count.zones.is_empty());
-    let threshold = options.threshold.unwrap_or(model.threshold());
+    let thresholds = Vec::from_iter(model.class_thresholds().iter().map(|&own| options.threshold.unwrap_or(own)));
     if tracks_videos {
-        options.threshold = Some(Tracker::new(threshold).least_score());
+        options.threshold = Some(Tracker::by_class(&thresholds).least_score());
     }
     let batch = Batch::new(&model, &options, sources.frames())?;
-    let counter = Counter::new(&args.count, model.classes(), batch.classes(), threshold)?;
+    let counter = Counter::new(&args.count, model.classes(), batch.classes(), thresholds)?;
     let recipe =
         Recipe { counter, tracks_videos, tracks_images, draws: args.save.is_some(), crops: args.crops.is_some() };
 

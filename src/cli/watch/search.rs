@@ -25,6 +25,8 @@ pub struct Searcher<'a> {
     pub settings: Mutex<Settings>,
     detector: Mutex<Detector>,
     counter: Mutex<Counter<'a>>,
+    /// How far each class's threshold lies above that of the settings. The keys move them all together.
+    margins: Vec<f32>,
     has_searched: AtomicBool,
 }
 
@@ -41,7 +43,9 @@ impl<'a> Searcher<'a> {
         let detector = Detector::new(model, options)?;
         let settings = Settings { threshold: detector.threshold(), votes: false };
         let counted = Vec::from_iter(detector.classes().map(String::from));
-        let mut counter = Counter::new(count, model.classes(), &counted, settings.threshold)?;
+        let thresholds = detector.class_thresholds();
+        let margins = thresholds.iter().map(|own| own - settings.threshold).collect();
+        let mut counter = Counter::new(count, model.classes(), &counted, thresholds)?;
         if count.track || !count.lines.is_empty() || !count.zones.is_empty() {
             counter = counter.tracking();
         }
@@ -49,6 +53,7 @@ impl<'a> Searcher<'a> {
             settings: settings.into(),
             detector: detector.into(),
             counter: counter.into(),
+            margins,
             has_searched: false.into(),
         })
     }
@@ -94,7 +99,7 @@ impl<'a> Searcher<'a> {
         let mut detector = self.detector.lock().unwrap();
         let settings = *self.settings.lock().unwrap();
         let mut counter = self.counter.lock().unwrap();
-        counter.set_threshold(settings.threshold);
+        counter.set_thresholds(self.margins.iter().map(|margin| (settings.threshold + margin).max(0.0)).collect());
         detector.set_threshold(counter.least_score());
         let (frame, detections) = detector.collect(pending)?;
         let votes = settings.votes.then(|| detector.hough_map(&frame.image)).transpose()?;
