@@ -31,6 +31,7 @@ pub use error::{Error, Result};
 pub use image;
 pub use images::frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
 pub use images::geometry::{Detection, Rect};
+pub use images::oriented::OrientedBox;
 pub use model::{Branching, Model, Summary};
 pub use train::{Drift, FalseAlarms, Progress, Settings, Trained, settings, train, train_with, update, update_with};
 #[cfg(feature = "gpu")]

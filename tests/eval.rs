@@ -16,11 +16,11 @@ fn square(place: usize) -> Rect {
 }
 
 fn label(place: usize) -> Label {
-    Label { class: 0, rect: square(place), ignore: false }
+    Label::new(0, square(place))
 }
 
 fn found(place: usize, score: f32) -> Detection {
-    Detection { class: 0, score, rect: square(place), angle: None }
+    Detection::new(0, score, square(place))
 }
 
 #[track_caller]
@@ -35,18 +35,18 @@ fn messy_image(random: &mut Pcg32) -> ImageResult {
     for _ in 0..draw(14) {
         let [x, y, w, h] = [draw(200), draw(200), 10 + draw(90), 10 + draw(90)].map(|pixels| pixels as f32);
         let class = draw(3) as usize;
-        image.labels.push(Label { class, rect: Rect::new(x, y, w, h), ignore: draw(6) == 0 });
+        image.labels.push(Label { class, rect: Rect::new(x, y, w, h), ignore: draw(6) == 0, pose: None });
         for _ in 0..draw(4) {
             let [dx, dy, dw, dh] = [(); 4].map(|()| draw(13) as f32 - 6.0);
             let class = if draw(5) == 0 { draw(4) as usize } else { class };
             let rect = Rect::new(x + dx, y + dy, w + dw, h + dh);
-            image.detections.push(Detection { class, score: draw(50) as f32 / 50.0, rect, angle: None });
+            image.detections.push(Detection::new(class, draw(50) as f32 / 50.0, rect));
         }
     }
     // Enough clutter, now and then, to push true detections past COCO's cap.
     for _ in 0..if draw(8) == 0 { 150 } else { 3 } {
         let rect = Rect::new(draw(280) as f32, draw(280) as f32, 20.0, 20.0);
-        image.detections.push(Detection { class: 0, score: draw(40) as f32 / 50.0, rect, angle: None });
+        image.detections.push(Detection::new(0, draw(40) as f32 / 50.0, rect));
     }
     image
 }
@@ -96,7 +96,7 @@ fn counts_too_high_and_too_low_do_not_cancel() {
 #[test]
 fn a_label_is_hit_once_and_a_crowd_absorbs_any_number() {
     use Outcome::{FalseAlarm, Hit, Ignored};
-    let crowd = Label { class: 0, rect: Rect::new(0.0, 0.0, 110.0, 30.0), ignore: true };
+    let crowd = Label { class: 0, rect: Rect::new(0.0, 0.0, 110.0, 30.0), ignore: true, pose: None };
     let detections = vec![found(5, 0.3), found(5, 0.9), found(0, 0.8), found(1, 0.8), found(2, 0.8)];
     let image = ImageResult { labels: vec![crowd, label(5), label(0)], detections };
     assert_eq!(matches(&image, 0.5), [FalseAlarm, Hit, Hit, Ignored, Ignored]);

@@ -69,7 +69,7 @@ fn a_miss_is_explained_by_its_faint_box_or_its_rejected_peak() {
 
 #[test]
 fn the_nearest_example_is_the_same_face_and_only_its_class_counts() {
-    let label = |class, rect| Label { class, rect, ignore: false };
+    let label = |class, rect| Label::new(class, rect);
     let elsewhere =
         [[100.0, 300.0], [340.0, 60.0], [330.0, 350.0]].map(|[x, y]| label(1, Rect { x, y, ..FACE_IN_FILE }));
     let other_class = label(0, Rect { x: 177.0, ..FACE_IN_FILE });

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::discovery::split::Split;
+use super::figure::Figure;
 use super::outline::Outline;
 use super::{Id, MAX_BOXES, text};
 
@@ -71,6 +72,8 @@ pub struct Shape {
     /// Empty if it was given none.
     pub class: String,
     pub edges: Outline,
+    /// How it lies, if it is a turned box, a polygon or a mask.
+    pub figure: Option<Figure>,
     pub ignore: bool,
     /// Names and values, such as a viewpoint.
     pub attributes: Vec<(String, String)>,
@@ -110,7 +113,7 @@ impl Entry {
 
 impl Shape {
     pub fn new(class: impl Into<String>, edges: Outline) -> Self {
-        Self { class: class.into(), edges, ignore: false, attributes: Vec::new() }
+        Self { class: class.into(), edges, figure: None, ignore: false, attributes: Vec::new() }
     }
 
     /// Adds attributes, which may mark the shape as one to ignore.

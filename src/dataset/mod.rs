@@ -10,7 +10,9 @@ mod classes;
 mod discovery;
 pub mod export;
 mod extras;
+mod figure;
 mod formats;
+mod label;
 pub(crate) mod outline;
 mod pixels;
 mod place;
@@ -27,6 +29,7 @@ use crate::{Error, Rect, Result};
 pub(crate) use classes::key as class_key;
 pub(crate) use classes::same_class;
 pub use extras::Extras;
+pub use label::{Label, Marks, Pose};
 pub use summary::ClassSummary;
 
 /// The most classes in a dataset.
@@ -233,15 +236,4 @@ pub struct Attribute {
     pub name: String,
     /// What is said of it.
     pub value: String,
-}
-
-/// One box in an image.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Label {
-    /// An index into [`Dataset::classes`].
-    pub class: usize,
-    /// Where the object is. It may cross the image's edge.
-    pub rect: Rect,
-    /// A crowd or a difficult object: neither learned from nor scored.
-    pub ignore: bool,
 }

@@ -52,16 +52,25 @@ pub fn line(coordinates: &[f64]) -> Outline {
 }
 
 /// Around a box that is turned clockwise about its centre.
-pub fn spun(edges @ [left, top, right, bottom]: Edges, degrees: f64) -> Outline {
-    turned(edges, [left.midpoint(right), top.midpoint(bottom)], degrees)
+pub fn spun(edges: Edges, degrees: f64) -> Outline {
+    turned(edges, centre(edges), degrees)
+}
+
+pub fn centre([left, top, right, bottom]: Edges) -> [f64; 2] {
+    [left.midpoint(right), top.midpoint(bottom)]
 }
 
 /// Around a box that is turned clockwise about `pivot`.
-pub fn turned([left, top, right, bottom]: Edges, [px, py]: [f64; 2], degrees: f64) -> Outline {
+pub fn turned(edges: Edges, pivot: [f64; 2], degrees: f64) -> Outline {
+    points(&turned_corners(edges, pivot, degrees))
+}
+
+/// The corners of such a box as x, y, x, y and so on, clockwise from its own top left.
+pub fn turned_corners([left, top, right, bottom]: Edges, [px, py]: [f64; 2], degrees: f64) -> [f64; 8] {
     let (sin, cos) = degrees.to_radians().sin_cos();
     let corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
     let turn = |[x, y]: [f64; 2]| [px + (x - px) * cos - (y - py) * sin, py + (x - px) * sin + (y - py) * cos];
-    points(corners.map(turn).as_flattened())
+    bytemuck::cast(corners.map(turn))
 }
 
 /// Around an ellipse that is turned about its centre.
@@ -74,6 +83,11 @@ pub fn ellipse([x, y]: [f64; 2], [rx, ry]: [f64; 2], degrees: f64) -> Outline {
 
 /// Around a mask given row by row, as runs of unset and set pixels in turn.
 pub fn runs(lengths: &[f64], width: f64) -> Outline {
+    points(&run_corners(lengths, width)).or(Err(Flaw::Void("an empty mask")))
+}
+
+/// The corners of each run of set pixels, as x, y, x, y and so on.
+pub fn run_corners(lengths: &[f64], width: f64) -> Vec<f64> {
     let mut start = 0.0;
     let mut corners = Vec::new();
     for (index, &length) in lengths.iter().enumerate() {
@@ -82,9 +96,9 @@ pub fn runs(lengths: &[f64], width: f64) -> Outline {
             let top = (start / width).floor();
             let bottom = (last / width).floor();
             let (left, right) = if top == bottom { (start % width, last % width) } else { (0.0, width - 1.0) };
-            corners.extend([left, top, right + 1.0, bottom + 1.0]);
+            corners.extend([left, top, right + 1.0, top, right + 1.0, bottom + 1.0, left, bottom + 1.0]);
         }
         start += length;
     }
-    points(&corners).or(Err(Flaw::Void("an empty mask")))
+    corners
 }

@@ -40,7 +40,7 @@ impl Dataset {
         let known_classes = self.classes.len();
         let labels = boxes.iter().map(|&(class, rect)| {
             check_box(rect, &pixels)?;
-            Ok(Label { class: self.class_named(class)?, rect, ignore: false })
+            Ok(Label::new(self.class_named(class)?, rect))
         });
         let labels = labels.collect::<Parsed<_>>().inspect_err(|_| self.classes.truncate(known_classes));
         let labels = labels.map_err(invalid)?;

@@ -8,7 +8,7 @@ use super::annotations::{Entry, FRACTIONS, Parsed, Shape};
 use super::classes::Catalogue;
 use super::outline::{self, Edges, Flaw};
 use super::text::quote;
-use super::{Attribute, Id, Label, LabelledImage};
+use super::{Attribute, Id, Label, LabelledImage, Pose};
 use crate::images::{self, Header};
 use crate::{Error, Rect, Result};
 
@@ -25,6 +25,7 @@ struct Placed<'a> {
     source: &'a Path,
     /// Its box, or the extent of its points.
     rect: Rect,
+    pose: Option<Pose>,
     flaw: Option<Flaw>,
 }
 
@@ -43,7 +44,7 @@ pub fn image(entries: &[Entry], path: &Path, classes: &Catalogue) -> Result<(Lab
     let boxes: Vec<_> = placed.iter().filter(|one| one.flaw.is_none()).map(|one| one.rect).collect();
     let mut image = LabelledImage { id: Id::Null, path: path.to_owned(), width, height, ..LabelledImage::default() };
     let mut warnings = Vec::new();
-    for Placed { shape, source, rect, flaw } in placed {
+    for Placed { shape, source, rect, pose, flaw } in placed {
         let subject = || format!("{} in {}", quote(&shape.class), path.display());
         if let Some(flaw) = flaw {
             let loses_object = match flaw {
@@ -59,13 +60,13 @@ pub fn image(entries: &[Entry], path: &Path, classes: &Catalogue) -> Result<(Lab
             }
             warnings.push(format!("{}: skipped {}: {}", source.display(), flaw.describe(), subject()));
         } else if let Some(&class) = classes.index.get(&shape.class) {
-            image.labels.push(Label { class, rect, ignore: shape.ignore });
+            image.labels.push(Label { class, rect, ignore: shape.ignore, pose });
             let stated = shape.attributes.iter().filter(|(_, value)| !value.is_empty()).cloned();
             image.attributes.extend(stated.map(|(name, value)| Attribute { rect, name, value }));
         } else if classes.boxed.is_empty() {
             return Err(Error::file(source, format!("no box in {} has a class", path.display())));
         } else {
-            image.labels.extend(classes.boxed.iter().map(|&class| Label { class, rect, ignore: true }));
+            image.labels.extend(classes.boxed.iter().map(|&class| Label { class, rect, ignore: true, pose }));
             if !shape.ignore {
                 warnings.push(format!("{}: ignored a box with no class in {}", source.display(), path.display()));
             }
@@ -91,7 +92,12 @@ fn shapes(entry: &Entry, header: Header) -> Parsed<impl Iterator<Item = Placed<'
             Ok(_) if rect.intersection(&bounds).area() == 0.0 => Some(Flaw::Void("a box outside the image")),
             Ok(_) => None,
         };
-        Placed { shape, source: &entry.source, rect, flaw }
+        let place = |[x, y]: [f64; 2]| {
+            let [x, y, ..] = upright([x, y, x, y], scale, orientation, header.stored);
+            [x, y]
+        };
+        let pose = shape.figure.as_ref().and_then(|figure| figure.pose(place));
+        Placed { shape, source: &entry.source, rect, pose, flaw }
     }))
 }
 
@@ -105,6 +111,7 @@ fn mark_repeats(placed: &mut [Placed]) {
         let is_same = |other: &Placed| {
             own.rect.edges().iter().zip(other.rect.edges()).all(|(a, b)| (a - b).abs() < REPEAT_SLACK)
                 && own.rect.iou(&other.rect) > REPEAT_IOU
+                && own.pose.zip(other.pose).is_none_or(|(a, b)| a.oriented.iou(&b.oriented) > REPEAT_IOU)
                 && (&own.shape.class, own.shape.ignore) == (&other.shape.class, other.shape.ignore)
         };
         let earlier = kept.iter().rev().map(|&other| &placed[other]);

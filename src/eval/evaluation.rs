@@ -157,7 +157,8 @@ impl Evaluation<'_> {
         for (image, result) in self.images.iter().zip(&self.results) {
             for found in &result.detections {
                 let category_id = &self.classes[found.class].id;
-                detections.push(coco::Annotation::detection(&image.id, category_id, found.rect, found.score));
+                let annotation = coco::Annotation::detection(&image.id, category_id, found.rect, found.score);
+                detections.push(annotation.turned(found.oriented()));
             }
         }
         coco::results(&detections)
@@ -187,7 +188,7 @@ mod tests {
             let classes = Vec::from_iter(only.map(String::from));
             let options = Options { second_choices, classes, min_size: Some(80.0), ..Options::default() };
             let found = Detector::new(&model, &options).unwrap().detect(&image).unwrap();
-            let labels = found.iter().map(|&Detection { class, rect, .. }| Label { class, rect, ignore: false });
+            let labels = found.iter().map(|&Detection { class, rect, .. }| Label::new(class, rect));
             let labels = labels.collect();
             let dataset = Dataset {
                 classes: model.classes().iter().map(|name| Class { id: Id::Null, name: name.clone() }).collect(),

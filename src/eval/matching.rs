@@ -46,7 +46,7 @@ impl<'a> Matcher<'a> {
         let touched = |found: &Detection| {
             let near = grid.cells(found.rect).flat_map(|cell| &grid.labels[cell]);
             let mut touched: Vec<_> =
-                near.map(|&index| (index, overlap(found.rect, &labels[index]))).filter(|pair| pair.1 > 0.0).collect();
+                near.map(|&index| (index, overlap(found, &labels[index]))).filter(|pair| pair.1 > 0.0).collect();
             // As in pycocotools: scored labels before ignored ones, then the larger overlap, then the later label.
             touched.sort_by(|a, b| {
                 labels[a.0].ignore.cmp(&labels[b.0].ignore).then(b.1.total_cmp(&a.1)).then(b.0.cmp(&a.0))
@@ -92,8 +92,15 @@ impl<'a> Matcher<'a> {
 }
 
 /// IoU, or for an ignored label the share of `found` inside it. Doubles settle a borderline case as pycocotools does.
-fn overlap(found: Rect, label: &Label) -> f64 {
-    let [a, b] = [found, label.rect].map(|rect| [rect.x, rect.y, rect.w, rect.h].map(f64::from));
+///
+/// An oriented detection is compared with the label's turned box, and an upright one with its upright box.
+fn overlap(found: &Detection, label: &Label) -> f64 {
+    if let Some(oriented) = found.oriented() {
+        let is_crowd = label.ignore && label.oriented().is_none();
+        let own = label.outline();
+        return f64::from(if is_crowd { oriented.shared_area(&own) / oriented.area() } else { oriented.iou(&own) });
+    }
+    let [a, b] = [found.rect, label.rect].map(|rect| [rect.x, rect.y, rect.w, rect.h].map(f64::from));
     let along = |axis: usize| ((a[axis] + a[axis + 2]).min(b[axis] + b[axis + 2]) - a[axis].max(b[axis])).max(0.0);
     let shared = along(0) * along(1);
     shared / if label.ignore { a[2] * a[3] } else { a[2] * a[3] + b[2] * b[3] - shared }

@@ -104,8 +104,8 @@ mod tests {
     #[test]
     fn each_label_and_accepted_detection_is_counted_once() {
         let at = |place: f32| Rect::new(100.0 * place, 0.0, 40.0, 40.0);
-        let label = |class, place, ignore| Label { class, rect: at(place), ignore };
-        let found = |class, place, score| Detection { class, score, rect: at(place), angle: None };
+        let label = |class, place, ignore| Label { class, rect: at(place), ignore, pose: None };
+        let found = |class, place, score| Detection::new(class, score, at(place));
         let result = ImageResult {
             labels: vec![label(0, 0.0, false), label(0, 1.0, false), label(1, 2.0, false), label(1, 3.0, true)],
             // A hit and its duplicate, a misnamed object, one too faint, and one ignored.

@@ -1,5 +1,6 @@
 //! Running a model over many images, and scoring its detections by COCO's rules.
 
+mod angles;
 mod evaluation;
 mod matching;
 mod mistakes;
@@ -9,6 +10,7 @@ mod report;
 mod scores;
 
 pub use crate::detect::{Batch, Detect};
+pub use angles::Angles;
 pub use evaluation::{Evaluation, evaluate, evaluate_mapped, evaluate_with};
 pub(crate) use evaluation::{first_choices, score_reported};
 pub use matching::{ImageResult, Outcome, matches};

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::matching::Matcher;
 use super::ranking::{IOU_STEPS, Judged, RECALL_STEPS, envelope, points, selectable};
-use super::{ImageResult, Outcome};
+use super::{Angles, ImageResult, Outcome};
 use crate::printable::printable;
 
 /// COCO's AP counts only this many detections of a class in an image.
@@ -21,6 +21,9 @@ pub struct Scores {
     /// AP, AP50 and recall are means over the classes that have boxes; the rest pool every class.
     #[serde(flatten)]
     pub overall: Figures,
+    /// How far the angles are off, if the detections are oriented.
+    #[serde(flatten)]
+    pub angles: Angles,
     /// The number of images.
     pub images: usize,
     /// The lowest score counted by [`Figures::f`] and [`Figures::count_error`], where a class has no other.
@@ -121,7 +124,7 @@ pub(crate) fn score_by_class(classes: &[String], images: &[ImageResult], thresho
         recall50: over_classes(|figures| figures.recall50),
         ..pool.figures(threshold).0
     };
-    Scores { overall, images: images.len(), threshold, cap_lifted, classes }
+    Scores { overall, angles: Angles::of(images), images: images.len(), threshold, cap_lifted, classes }
 }
 
 /// `classes`, and a name for each index of `images` past their end. Those indices are renumbered to follow on.
@@ -242,7 +245,7 @@ impl Scores {
     pub(crate) fn footnote(&self) -> String {
         let lifted = " COCO's cap of 100 detections is lifted: an image has more boxes of one class than that.";
         let lifted = if self.cap_lifted { lifted } else { "" };
-        format!("F and count error are at {}.{lifted}", self.thresholds())
+        format!("F and count error are at {}.{}{lifted}", self.thresholds(), self.angles.describe())
     }
 
     /// The thresholds in words.

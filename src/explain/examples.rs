@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_large_set_is_thinned_evenly_and_keeps_its_rare_class() {
         let image = |index: usize| {
-            let label = |class| Label { class, rect: Rect::new(index as f32, 0.0, 1.0, 1.0), ignore: false };
+            let label = |class| Label::new(class, Rect::new(index as f32, 0.0, 1.0, 1.0));
             let labels = [0, 2].into_iter().chain((index < 3).then_some(1)).map(label).collect();
             LabelledImage { labels, ..LabelledImage::default() }
         };

@@ -1,5 +1,7 @@
 //! Boxes and detections, in pixels of the upright image.
 
+use super::oriented::OrientedBox;
+
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rect {
@@ -70,8 +72,33 @@ pub struct Detection {
     pub class: usize,
     /// The calibrated probability that the box and its class are right.
     pub score: f32,
-    /// Where the object is.
+    /// Where the object is. If it is turned, this encloses it, and may cross the frame's edge.
     pub rect: Rect,
-    /// How far it is turned clockwise, in degrees, if the model was trained with `angles`. `rect` encloses it as turned.
+    /// How far it is turned clockwise, in degrees, if the model is oriented: up to 360 if the model tells headings,
+    /// and otherwise up to 180, along its longer side.
     pub angle: Option<f32>,
+    /// Its own width and height, if the model is oriented. A format-1 model with `angles` gives only the angle.
+    pub sides: Option<[f32; 2]>,
+}
+
+impl Detection {
+    /// An upright one.
+    pub fn new(class: usize, score: f32, rect: Rect) -> Self {
+        Self { class, score, rect, angle: None, sides: None }
+    }
+
+    /// An oriented one.
+    pub fn turned(class: usize, score: f32, oriented: OrientedBox) -> Self {
+        Self { class, score, rect: oriented.bounds(), angle: Some(oriented.angle), sides: Some(oriented.sides()) }
+    }
+
+    /// Its turned box, if the model is oriented.
+    pub fn oriented(&self) -> Option<OrientedBox> {
+        Some(OrientedBox::new(self.rect.centre(), self.sides?, self.angle?))
+    }
+
+    /// Its turned box if it has one, and otherwise its upright one.
+    pub fn outline(&self) -> OrientedBox {
+        self.oriented().unwrap_or(self.rect.into())
+    }
 }

@@ -4,6 +4,8 @@ pub(crate) mod decode;
 pub(crate) mod frame;
 pub(crate) mod geometry;
 mod listing;
+pub(crate) mod oriented;
+pub(crate) mod polygon;
 
 use image::{RgbImage, imageops};
 

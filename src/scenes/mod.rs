@@ -102,7 +102,7 @@ impl Scenes {
                 |other: &Label| other.rect.intersection(&rect).area() < 0.15 * rect.area().min(other.rect.area());
             if labels.len() < wanted && inside && labels.iter().all(clear) {
                 paint(&mut image, self.shapes[class], rect, rng.random::<[u8; 3]>().map(|part| part / 2));
-                labels.push(Label { class, rect, ignore: false });
+                labels.push(Label::new(class, rect));
             }
         }
         (image, labels)

@@ -40,7 +40,7 @@ impl Tile {
         let (sin, cos) = self.radians.sin_cos();
         let side = self.scale * SIDE * (sin.abs() + cos);
         let [x, y] = self.centre.map(|centre| centre - side / 2.0);
-        Label { class: self.digit, rect: Rect::new(x, y, side, side), ignore: false }
+        Label::new(self.digit, Rect::new(x, y, side, side))
     }
 }
 

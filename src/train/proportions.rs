@@ -51,7 +51,7 @@ mod tests {
 
     /// The spread of sizes, given the sides of each image's square boxes.
     fn spread(images: impl Iterator<Item = Vec<f32>>) -> f32 {
-        let label = |side| Label { class: 0, rect: Rect::new(0.0, 0.0, side, side), ignore: false };
+        let label = |side| Label::new(0, Rect::new(0.0, 0.0, side, side));
         let image =
             |sides: Vec<f32>| LabelledImage { labels: sides.into_iter().map(label).collect(), ..Default::default() };
         measure(Vec::from_iter(images.map(image)).iter(), 1)[0].spread[0]

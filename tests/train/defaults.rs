@@ -132,7 +132,7 @@ fn images_left_unlabelled_are_named_and_real_background_is_not() {
 fn a_rare_class_an_unused_one_and_a_broken_image_do_not_stop_the_rest() {
     let (_folder, mut dataset) = drawn(&Scenes::default(), 24);
     dataset.classes.extend(["rare", "unused"].map(|name| Class { id: name.into(), name: name.into() }));
-    dataset.images[0].labels.push(Label { class: 2, rect: Rect::new(5.0, 5.0, 50.0, 40.0), ignore: false });
+    dataset.images[0].labels.push(Label::new(2, Rect::new(5.0, 5.0, 50.0, 40.0)));
     std::fs::write(&dataset.images[3].path, "cut short").unwrap();
     let trained = houghforest::train(&dataset, &quick("")).unwrap();
     let warnings = trained.warnings.join("\n");

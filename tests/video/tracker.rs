@@ -4,7 +4,7 @@ use houghforest::video::Tracker;
 use houghforest::{Detection, Rect};
 
 fn at(x: f32, class: usize) -> Detection {
-    Detection { class, score: 0.9, rect: Rect::new(x, 50.0, 40.0, 40.0), angle: None }
+    Detection::new(class, 0.9, Rect::new(x, 50.0, 40.0, 40.0))
 }
 
 fn ids(tracker: &mut Tracker, detections: &[Detection], frame: u32) -> Vec<u64> {

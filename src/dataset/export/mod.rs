@@ -9,6 +9,6 @@ mod writer;
 pub(crate) use super::formats::coco;
 pub use folder::Folder;
 pub use format::Format;
-pub(super) use record::hundredths;
 pub use record::{Record, RecordedBox};
+pub(super) use record::{corners, hundredths};
 pub use writer::Writer;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Detection, Rect};
+use crate::{Detection, OrientedBox, Rect};
 
 /// What was found in one frame. It displays as one line of JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,9 +34,12 @@ pub struct RecordedBox {
     /// Left, top, width and height, to a hundredth of a pixel.
     #[serde(rename = "box")]
     pub rect: [f32; 4],
-    /// How far it is turned clockwise, in degrees, if the model tells angles apart.
+    /// How far it is turned clockwise, in degrees, if the model is oriented.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub angle: Option<f32>,
+    /// The x and y of its own top left, top right, bottom right and bottom left corners, if the model is oriented.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corners: Option<[f32; 8]>,
     /// The track it belongs to, where objects are followed between frames.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
@@ -52,11 +55,12 @@ impl Record {
         detections: &[Detection],
         class_names: &[String],
     ) -> Self {
-        let record = |&Detection { class, score, rect, angle }: &Detection| RecordedBox {
+        let record = |found @ &Detection { class, score, rect, angle, .. }: &Detection| RecordedBox {
             class: class_names.get(class).cloned().unwrap_or_else(|| class.to_string()),
             score,
             rect: [rect.x, rect.y, rect.w, rect.h].map(hundredths),
-            angle,
+            angle: angle.map(hundredths),
+            corners: found.oriented().map(corners),
             id: None,
         };
         let detections = detections.iter().map(record).collect();
@@ -68,6 +72,11 @@ impl Record {
         let [x, y, w, h] = found.rect;
         Rect::new(x, y, w, h).intersection(&Rect::new(0.0, 0.0, self.width as f32, self.height as f32)).edges()
     }
+}
+
+/// A turned box's corners as files hold them.
+pub(in crate::dataset) fn corners(oriented: OrientedBox) -> [f32; 8] {
+    bytemuck::cast(oriented.corners().map(|corner| corner.map(hundredths)))
 }
 
 pub(in crate::dataset) fn hundredths(pixels: f32) -> f32 {

@@ -151,7 +151,7 @@ mod tests {
     fn written(format: Format, source: &str, class: &str) -> String {
         let folder = tempfile::tempdir().unwrap();
         let classes = [class.to_owned()];
-        let found = Detection { class: 0, score: 0.75, rect: Rect::new(-10.0, 10.0, 30.0, 20.0), angle: None };
+        let found = Detection::new(0, 0.75, Rect::new(-10.0, 10.0, 30.0, 20.0));
         let record = Record::new(source, 0, (100, 50), &[found], &classes);
         let mut writer = Writer::new(format, &classes, format.is_folder().then(|| folder.path()), false).unwrap();
         let mut bytes = writer.write(&record, Path::new(source), Path::new("../x.jpg")).unwrap();

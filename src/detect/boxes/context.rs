@@ -77,7 +77,7 @@ mod tests {
         let proportions = [60f32, 20.0].map(|side| Proportion { usual: [side.ln(), 0.0], spread: [spread; 2] });
         let mut fused = Vec::from_iter(boxes.iter().enumerate().map(|(leader, &(class, side, score))| {
             let rect = Rect::new(50.0 + 400.0 * leader as f32, 50.0, side, side);
-            Fused { detection: Detection { class, score, rect, angle: None }, rank: 0, leader }
+            Fused { detection: Detection::new(class, score, rect), rank: 0, leader }
         }));
         apply(&proportions, Rect::new(0.0, 0.0, 2000.0, 500.0), 0.0, &mut fused);
         fused.iter().map(|fused| (fused.detection.rect.w, fused.detection.score)).collect()

@@ -165,7 +165,11 @@ impl<'a> Fusion<'a> {
             if rank > 0 && share < LEAST_SHARE {
                 break;
             }
-            fused.push(Fused { detection: Detection { class, score: objectness * share, rect, angle }, rank, leader });
+            fused.push(Fused {
+                detection: Detection { class, score: objectness * share, rect, angle, sides: None },
+                rank,
+                leader,
+            });
         }
     }
 }

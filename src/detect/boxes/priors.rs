@@ -74,7 +74,7 @@ mod tests {
     fn scores(scoring: Scoring, rects: &[Rect]) -> Vec<f32> {
         let fused = |(leader, &rect)| {
             let score = if leader == 0 { 0.99 } else { 0.9 };
-            Fused { detection: Detection { class: 0, score, rect, angle: None }, leader, rank: 0 }
+            Fused { detection: Detection::new(0, score, rect), leader, rank: 0 }
         };
         let mut detections = Vec::from_iter(rects.iter().enumerate().map(fused));
         apply(&scoring, Rect::new(0.0, 0.0, 1000.0, 1000.0), &mut detections);

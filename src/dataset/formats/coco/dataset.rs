@@ -34,7 +34,7 @@ impl Dataset {
             for label in &image.labels {
                 let category_id = &self.classes[label.class].id;
                 let annotation = Annotation::label(&image.id, category_id, label.rect, attributes(image, label.rect));
-                coco.add_annotation(annotation, label.rect.area(), label.ignore);
+                coco.add_annotation(annotation.turned(label.oriented()), label.rect.area(), label.ignore);
             }
         }
         files::write_atomic(path, coco.to_multiline_json().as_bytes())

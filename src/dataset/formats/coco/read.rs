@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::rle;
 use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, check_boxes, is_ignore_flag};
-use crate::dataset::formats;
+use crate::dataset::figure::Figure;
 use crate::dataset::outline::{self, Flaw, Outline};
 use crate::dataset::text::{flag, json_attributes, json_number, json_numbers, plain, quote};
+use crate::dataset::{Marks, formats};
 
 /// How the files of COCO's other tasks begin, where those of its boxes begin with `instances`.
 const OTHER_TASKS: [&str; 6] = ["captions", "person_keypoints", "panoptic", "stuff", "labels", "image_info"];
@@ -28,9 +29,16 @@ struct File {
 #[serde(try_from = "Value")]
 enum Annotation {
     /// The id of an image, and a shape whose class is still a category id.
-    Object(String, Shape),
+    Object { image: String, shape: Shape, is_truncated: bool },
     /// A caption or a panoptic map, which is of a whole image.
     Other,
+}
+
+impl Annotation {
+    fn is_turned(&self) -> bool {
+        let Self::Object { shape: Shape { figure: Some(figure), .. }, .. } = self else { return false };
+        figure.is_box() && figure.pose(|point| point).is_some_and(|pose| pose.is_turned())
+    }
 }
 
 impl TryFrom<Value> for Annotation {
@@ -52,11 +60,14 @@ impl TryFrom<Value> for Annotation {
         let mut shape = Shape::new(key(&value, "category_id")?, edges).with(json_attributes(&value["attributes"]));
         shape.ignore |=
             value.as_object().into_iter().flatten().any(|(name, set)| is_ignore_flag(name) && flag(&plain(set)));
+        shape.figure = figure(&value["segmentation"]);
         if let Some(degrees) = shape.take_rotation() {
             // An outline is written as it lies, and a box as it was before it was turned.
             shape.edges = outlined()?.unwrap_or(edges.and_then(|edges| outline::spun(edges, degrees)));
+            let corners = edges.ok().map(|edges| outline::turned_corners(edges, outline::centre(edges), degrees));
+            shape.figure = shape.figure.or(corners.map(|corners| Figure::corners(corners, Marks::Heading)));
         }
-        Ok(Self::Object(key(&value, "image_id")?, shape))
+        Ok(Self::Object { image: key(&value, "image_id")?, shape, is_truncated: flag(&plain(&value["truncated"])) })
     }
 }
 
@@ -79,8 +90,11 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
     };
     let mut objects = Vec::new();
     let is_annotated = !listed.is_empty();
+    let has_turned_boxes = listed.iter().any(Annotation::is_turned);
     for annotation in listed {
-        if let Annotation::Object(image, shape) = annotation {
+        if let Annotation::Object { image, mut shape, is_truncated } = annotation {
+            // The corners of a turned box that the image's edge has cut are not its object's.
+            shape.ignore |= has_turned_boxes && is_truncated && shape.figure.as_ref().is_some_and(Figure::is_box);
             objects.push((image, shape));
         }
     }
@@ -153,15 +167,28 @@ fn key(object: &Value, field: &str) -> Parsed<String> {
 
 /// The box around polygons or a run-length mask, if there are any.
 fn segmentation(value: &Value) -> Parsed<Option<Outline>> {
+    let Some((runs, height)) = mask(value)? else {
+        let coordinates = json_numbers(value)?;
+        return Ok((!coordinates.is_empty()).then(|| outline::points(&coordinates)));
+    };
+    Ok(Some(outline::runs(&runs, height).map(|[top, left, bottom, right]| [left, top, right, bottom])))
+}
+
+/// How those lie. A flawed one tells nothing, and leaves its annotation's box as it is.
+fn figure(value: &Value) -> Option<Figure> {
+    if let Some((runs, height)) = mask(value).ok()? {
+        return Some(Figure::mask(&runs, height).transposed());
+    }
+    let coordinates = json_numbers(value).ok().filter(|coordinates| !coordinates.is_empty())?;
+    Some(Figure::polygon(&coordinates))
+}
+
+/// The runs of a mask, which go down its columns, and its height.
+fn mask(value: &Value) -> Parsed<Option<(Vec<f64>, f64)>> {
     let runs = match &value["counts"] {
-        Value::Null => {
-            let coordinates = json_numbers(value)?;
-            return Ok((!coordinates.is_empty()).then(|| outline::points(&coordinates)));
-        }
+        Value::Null => return Ok(None),
         Value::String(packed) => rle::decompress(packed),
         counts => json_numbers(counts)?,
     };
-    // Runs go down the columns.
-    let transposed = outline::runs(&runs, json_number(&value["size"][0])?);
-    Ok(Some(transposed.map(|[top, left, bottom, right]| [left, top, right, bottom])))
+    Ok(Some((runs, json_number(&value["size"][0])?)))
 }

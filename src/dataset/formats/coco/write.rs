@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Rle;
-use crate::Rect;
 use crate::dataset::Id;
-use crate::dataset::export::{Record, hundredths};
+use crate::dataset::export::{Record, corners, hundredths};
+use crate::{OrientedBox, Rect};
 
 /// A label file.
 #[derive(Default, Serialize)]
@@ -78,6 +78,15 @@ impl Annotation {
         Self { score: Some(score), ..Self::new(image_id, category_id, rect) }
     }
 
+    /// The same with the corners of a turned box as its outline, if there is one.
+    pub fn turned(self, oriented: Option<OrientedBox>) -> Self {
+        self.with_corners(oriented.map(corners))
+    }
+
+    fn with_corners(self, corners: Option<[f32; 8]>) -> Self {
+        Self { segmentation: corners.map(|corners| Segmentation::Polygons(vec![corners.into()])), ..self }
+    }
+
     /// A box of the ground truth.
     pub(super) fn label(image_id: &Id, category_id: &Id, rect: Rect, attributes: Map<String, Value>) -> Self {
         Self { attributes, ..Self::new(image_id, category_id, rect) }
@@ -101,7 +110,7 @@ impl Coco {
             let [left, top, right, bottom] = record.edges_inside(found);
             let [x, y, w, h] = [left, top, right - left, bottom - top].map(hundredths);
             let annotation = Annotation::detection(&image_id, &category.id, Rect::new(x, y, w, h), found.score);
-            self.add_annotation(annotation, hundredths(w * h), false);
+            self.add_annotation(annotation.with_corners(found.corners), hundredths(w * h), false);
         }
     }
 
