@@ -13,6 +13,6 @@ pub use counted::{Event, EventKind, LineCount, ZoneCount};
 pub use crops::Crops;
 pub use folder::Folder;
 pub use format::Format;
-pub(super) use record::hundredths;
 pub use record::{Record, RecordedBox};
+pub(super) use record::{corners, hundredths};
 pub use writer::Writer;
