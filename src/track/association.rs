@@ -7,7 +7,7 @@ use super::object::Object;
 use super::plane::{Point, between, length};
 use super::shift::{self, Ballot};
 use super::thresholds::Thresholds;
-use crate::{Detection, Rect};
+use crate::{Detection, OrientedBox, Rect};
 
 /// The cost, as a negative log-likelihood, at which a detection is rather another object. For an object that was just
 /// seen it is over 3 standard deviations. A wider gate lets one that is hidden take its neighbour's box.
@@ -19,6 +19,9 @@ const TRIAL_GATE: f32 = 7.0;
 const LOW_SCORE_COST: f32 = 1.2;
 /// What it costs to be of another class than the object. Look-alikes flicker, so that is not ruled out.
 const OTHER_CLASS_COST: f32 = 2.0;
+/// What it costs to lie so differently that the two boxes would share nothing, were they in one place. That keeps
+/// crossed bolts apart, and costs a round part little whatever angle it is given.
+const TURN_COST: f32 = 3.0;
 /// How far an object may move in a frame before its velocity is known, in longer sides of its box.
 const FIRST_STEP: f32 = 2.5;
 /// How far objects may jump together, in the same unit. That is a fast part's step over a dropped frame.
@@ -162,6 +165,9 @@ impl<'a> Association<'a> {
             }
             if found.class != object.class() {
                 cost += OTHER_CLASS_COST;
+            }
+            if let (Some(seen), Some(before)) = (found.oriented(), object.sighting.angle) {
+                cost += TURN_COST * (1.0 - seen.iou(&OrientedBox { angle: before, ..seen }));
             }
             (cost < gate).then_some(Pair { object: index, detection, gain: gate - cost })
         })

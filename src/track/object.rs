@@ -3,7 +3,7 @@
 use super::motion::Motion;
 use super::path::{Path, Waypoint};
 use super::plane::{Point, between};
-use crate::{Detection, Rect};
+use crate::{Detection, OrientedBox, Rect};
 
 /// The sightings that confirm an object. Any two boxes make a velocity, and only a third tests it.
 const HITS: u32 = 3;
@@ -19,7 +19,7 @@ pub(super) struct Object {
     /// Given when it is confirmed.
     pub id: Option<u64>,
     pub motion: Motion,
-    /// Its last detection.
+    /// Its last detection, whose `rect` is as it lies before it is turned.
     pub sighting: Detection,
     /// Frames since then.
     pub misses: u32,
@@ -41,7 +41,7 @@ impl Object {
             sighting: found,
             misses: 0,
             age: 0.0,
-            path: Path::new(Waypoint::new(&motion, time), !is_first_frame),
+            path: Path::new(Waypoint::new(&smoothed(found, &motion).rect, time), !is_first_frame),
             hits: 1,
             classes: vec![(found.class, found.score.into())],
         }
@@ -50,6 +50,11 @@ impl Object {
     /// Its best class over time.
     pub fn class(&self) -> usize {
         self.classes[0].0
+    }
+
+    /// Where it is believed to be, with its best class.
+    pub fn detection(&self) -> Detection {
+        Detection { class: self.class(), ..smoothed(self.sighting, &self.motion) }
     }
 
     /// Whether it has been seen twice, so that its velocity is more than a guess.
@@ -84,8 +89,8 @@ impl Object {
     /// Takes in its detection.
     pub fn observe(&mut self, found: Detection, time: f64) {
         self.motion.correct(found.rect);
-        self.path.extend(Waypoint::new(&self.motion, time));
         self.sighting = found;
+        self.path.extend(Waypoint::new(&self.detection().rect, time));
         self.misses = 0;
         self.age = 0.0;
         self.hits = self.hits.saturating_add(1);
@@ -105,9 +110,19 @@ impl Object {
         if self.id.is_none() {
             return self.misses > TENTATIVE_MISSES;
         }
-        let is_off = |frame: Rect| frame.intersection(&self.motion.rect()).area() == 0.0;
+        let is_off = |frame: Rect| frame.intersection(&self.detection().rect).area() == 0.0;
         let is_outside = self.misses > 0 && frame.is_some_and(is_off);
         let has_walked_out = self.age > EDGE_AGE && self.path.way_out(frame, period).is_some();
         is_outside || has_walked_out || self.age > MAX_AGE
+    }
+}
+
+/// `sighting` with the centre and the sides of `motion`.
+fn smoothed(sighting: Detection, motion: &Motion) -> Detection {
+    match sighting.oriented() {
+        Some(seen) => {
+            Detection::turned(sighting.class, sighting.score, OrientedBox { unturned: motion.rect(), ..seen })
+        }
+        None => Detection { rect: motion.rect(), ..sighting },
     }
 }

@@ -3,7 +3,6 @@
 //! A detector finds an object only once most of it is in view, and a fast one covers the last stretch between two
 //! frames. So a path that begins or ends at the frame's edge is drawn on to the outside.
 
-use super::motion::Motion;
 use super::plane::{Point, Segment, between, length_in, moved};
 use crate::Rect;
 
@@ -26,8 +25,8 @@ pub(super) struct Waypoint {
 }
 
 impl Waypoint {
-    pub fn new(motion: &Motion, time: f64) -> Self {
-        Self { centre: motion.centre(), sides: motion.sides(), time }
+    pub fn new(rect: &Rect, time: f64) -> Self {
+        Self { centre: rect.centre(), sides: [rect.w, rect.h], time }
     }
 
     pub fn is_clear_of(&self, segment: &Segment) -> bool {

@@ -26,7 +26,7 @@ const SHIFT_PERSISTENCE: f32 = 0.5;
 pub struct Track {
     /// The same for one object in every frame. Ids count from 1 and are never reused.
     pub id: u64,
-    /// This frame's score, with the smoothed box and the best class so far.
+    /// This frame's score and angle, with the smoothed box and the best class so far.
     pub detection: Detection,
 }
 
@@ -121,6 +121,10 @@ impl Tracker {
     /// An object is confirmed in the third frame that shows it, or the fourth if it moves unlike the others.
     pub fn update(&mut self, detections: &[Detection], time: f64) -> Tracks {
         let mut detections = detections.to_vec();
+        for found in &mut detections {
+            // An object's own sides stay the same as it turns, and those of the box around it do not.
+            found.rect = found.outline().unturned;
+        }
         detections.retain(|found| self.thresholds.may_continue(found) && is_box(&found.rect));
         let is_first_frame = self.time.is_none();
         self.predict(time);
@@ -185,7 +189,7 @@ impl Tracker {
         }
         let Some(id) = object.id else { return };
         let class = object.class();
-        tracks.tracks.push(Track { id, detection: Detection { class, rect: object.motion.rect(), ..object.sighting } });
+        tracks.tracks.push(Track { id, detection: object.detection() });
         let add_step = |leg, from, to| tracks.steps.push(Step { id, class, leg, from, to });
         object.path.advance(self.frame, self.period, add_step);
     }

@@ -1,7 +1,7 @@
 //! Ids, classes and smoothing.
 
 use houghforest::track::Tracker;
-use houghforest::{Detection, Rect};
+use houghforest::{Detection, OrientedBox, Rect};
 
 use crate::support::{FPS, SIDE, at, follow, ids, places, tracker, walk};
 
@@ -127,6 +127,29 @@ fn of_two_objects_in_one_place_each_takes_its_own_class() {
     let frames = (0..20).map(|frame| {
         let apart = if frame % 2 == 0 { 0.5 } else { -0.5 };
         vec![at(100.0 + apart, 100.0), Detection { class: 1, ..at(100.0 - apart, 100.0) }]
+    });
+    assert!(follow(frames)[2..].iter().all(|tracks| ids(tracks) == [1, 2]));
+}
+
+fn bolt(x: f32, angle: f32) -> Detection {
+    Detection::turned(0, 0.9, OrientedBox::new([x, 200.0], [100.0, 16.0], angle))
+}
+
+#[test]
+fn a_spinning_part_keeps_its_id_its_sides_and_each_frames_angle() {
+    let spinning = |frame: usize| bolt(100.0 + 4.0 * frame as f32, 12.0 * frame as f32 % 180.0);
+    for (frame, tracks) in follow((0..60).map(|frame| vec![spinning(frame)])).iter().enumerate().skip(5) {
+        let [found, truth] = [tracks[0].detection, spinning(frame)];
+        assert_eq!((ids(tracks), found.angle, found.sides), (vec![1], truth.angle, truth.sides));
+        assert!(found.outline().iou(&truth.outline()) > 0.9 && found.rect.iou(&truth.rect) > 0.9, "{frame}: {found:?}");
+    }
+}
+
+#[test]
+fn crossed_parts_keep_their_own_ids() {
+    let frames = (0..20).map(|frame| {
+        let apart = if frame % 2 == 0 { 0.5 } else { -0.5 };
+        vec![bolt(300.0 + apart, 30.0), bolt(300.0 - apart, 150.0)]
     });
     assert!(follow(frames)[2..].iter().all(|tracks| ids(tracks) == [1, 2]));
 }
