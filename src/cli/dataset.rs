@@ -138,7 +138,11 @@ fn text(report: &Report) -> String {
     lines.extend(report.split.map(|split| format!("splits  {split}")));
     let Report { images, background_images, skipped_images, boxes, skipped_boxes, .. } = report;
     lines.push(format!("images  {images} read, {background_images} of them with no boxes; {skipped_images} skipped"));
-    lines.push(format!("boxes   {boxes} read; {skipped_boxes} skipped\n"));
+    let turned = match report.classes.iter().map(|class| class.turned).sum() {
+        0usize => String::new(),
+        count => format!(", {count} of them turned"),
+    };
+    lines.push(format!("boxes   {boxes} read{turned}; {skipped_boxes} skipped\n"));
     let widths = report.classes.iter().map(|class| printable(&class.name).chars().count());
     let width = widths.fold("class".len(), usize::max).min(WIDEST_NAME);
     lines.push(format!("{:width$}  images   boxes  ignored  longer side: least, median, greatest", "class"));
@@ -172,7 +176,7 @@ fn draw(dataset: &Dataset, image: &LabelledImage) -> Result<Vec<u8>> {
     let mut picture = dataset.load(image)?;
     for label in &image.labels {
         let caption = format!("{}{}", dataset.classes[label.class].name, if label.ignore { " (ignored)" } else { "" });
-        render::draw_box(&mut picture, label.rect, label.class, &caption);
+        render::draw_box(&mut picture, label.drawn(), label.class, &caption);
     }
     render::encode(&picture, Encoding::Jpeg)
 }

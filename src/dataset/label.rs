@@ -61,6 +61,11 @@ impl Label {
         self.pose.map_or(self.rect.into(), |pose| pose.oriented)
     }
 
+    /// The box that it was drawn as, which for a polygon or mask is the upright one.
+    pub fn drawn(&self) -> OrientedBox {
+        self.oriented().unwrap_or(self.rect.into())
+    }
+
     /// The turned box that it was drawn as. One that was drawn upright, or as a polygon or mask, has none.
     pub fn oriented(&self) -> Option<OrientedBox> {
         self.pose.filter(|pose| pose.marks != Marks::Outline).map(|pose| pose.oriented)

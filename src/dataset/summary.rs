@@ -17,6 +17,8 @@ pub struct ClassSummary {
     pub boxes: usize,
     /// How many of them are crowds or difficult objects.
     pub ignored: usize,
+    /// How many are turned.
+    pub turned: usize,
     /// The least, median and greatest of its boxes' longer sides, in pixels, if it has boxes.
     pub sizes: Option<[f32; 3]>,
 }
@@ -33,7 +35,8 @@ impl Dataset {
             }
         }
         let summaries = self.classes.iter().zip(by_class).map(|(class, labels)| {
-            let mut sides: Vec<_> = labels.iter().map(|(_, label)| label.rect.w.max(label.rect.h)).collect();
+            let mut sides: Vec<_> =
+                labels.iter().map(|(_, label)| label.drawn().sides()).map(|[w, h]| w.max(h)).collect();
             sides.sort_by(f32::total_cmp);
             ClassSummary {
                 id: class.id.clone(),
@@ -41,6 +44,7 @@ impl Dataset {
                 images: labels.chunk_by(|a, b| a.0 == b.0).count(),
                 boxes: labels.len(),
                 ignored: labels.iter().filter(|(_, label)| label.ignore).count(),
+                turned: labels.iter().filter(|(_, label)| label.pose.is_some_and(|pose| pose.is_turned())).count(),
                 sizes: sides.last().map(|&greatest| [sides[0], sides[sides.len() / 2], greatest]),
             }
         });

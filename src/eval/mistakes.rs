@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::matching::Matcher;
 use super::{ImageResult, Scores};
-use crate::{Detection, Rect};
+use crate::{Detection, OrientedBox};
 
 const IOU: f64 = 0.5;
 
@@ -32,7 +32,7 @@ pub(super) struct Mistake {
     /// An index into the results.
     pub image: usize,
     pub class: usize,
-    pub rect: Rect,
+    pub outline: OrientedBox,
     /// A false alarm's score, or that of the detection that would have hit a miss at a lower threshold.
     pub score: Option<f32>,
     /// The class of the detection on a miss, or of the label under a false alarm, if it is another class.
@@ -46,7 +46,7 @@ impl Mistakes {
             all.add(index, result, scores);
         }
         let score = |mistake: &Mistake| mistake.score.unwrap_or(-1.0);
-        all.misses.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.rect.area().total_cmp(&a.rect.area())));
+        all.misses.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.outline.area().total_cmp(&a.outline.area())));
         all.false_alarms.sort_by(|a, b| score(b).total_cmp(&score(a)));
         all
     }
@@ -67,38 +67,41 @@ impl Mistakes {
         let mut found_as = vec![None; labels.len()];
         for (&pair, found) in pairs.iter().zip(detections).filter(|(_, found)| accepted(found)) {
             pair.inspect(|&label| found_as[label] = Some(found.class));
-            let Detection { class, score, rect, .. } = *found;
+            let Detection { class, score, .. } = *found;
+            let outline = found.outline();
             let confused_with = pair.map(|label| labels[label].class);
             if confused_with.is_none() {
                 *self.confusion.entry((None, Some(class))).or_default() += 1;
             }
             if confused_with != Some(class) {
-                self.size(rect).false_alarms += 1;
-                self.false_alarms.push(Mistake { image, class, rect, score: Some(score), confused_with });
+                self.size(outline).false_alarms += 1;
+                self.false_alarms.push(Mistake { image, class, outline, score: Some(score), confused_with });
             }
         }
         for (index, label) in labels.iter().enumerate().filter(|(_, label)| !label.ignore) {
             let class = label.class;
-            let rect = label.rect;
+            let outline = label.drawn();
             let confused_with = found_as[index];
             *self.confusion.entry((Some(class), confused_with)).or_default() += 1;
-            self.size(rect).boxes += 1;
+            self.size(outline).boxes += 1;
             if confused_with == Some(class) {
-                self.size(rect).hits += 1;
+                self.size(outline).hits += 1;
             } else {
-                self.misses.push(Mistake { image, class, rect, score: best_scores[index], confused_with });
+                self.misses.push(Mistake { image, class, outline, score: best_scores[index], confused_with });
             }
         }
     }
 
-    fn size(&mut self, rect: Rect) -> &mut SizeCounts {
-        self.sizes.entry((rect.w.max(rect.h) as u32).max(1).ilog2()).or_default()
+    fn size(&mut self, outline: OrientedBox) -> &mut SizeCounts {
+        let [w, h] = outline.sides();
+        self.sizes.entry((w.max(h) as u32).max(1).ilog2()).or_default()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Rect;
     use crate::dataset::Label;
 
     #[test]

@@ -107,7 +107,7 @@ impl Evaluation<'_> {
 
     fn false_alarm_caption(&self, alarm: &Mistake) -> String {
         let own_class = self.reported[alarm.image].labels.iter().filter(|label| label.class == alarm.class);
-        let best_iou = own_class.map(|label| label.rect.iou(&alarm.rect)).fold(0.0, f32::max);
+        let best_iou = own_class.map(|label| label.drawn().iou(&alarm.outline)).fold(0.0, f32::max);
         let cause = match (alarm.confused_with, best_iou) {
             (Some(class), _) => format!("labelled {}", self.name(class)),
             (None, 0.5..) => "a duplicate".into(),
@@ -128,7 +128,7 @@ impl Evaluation<'_> {
         for mistake in varied.take(GALLERY) {
             let image = self.images[mistake.image];
             let thumbnail = self.thumbnail(&self.dataset.load(image)?, mistake);
-            let lines = [self.name(mistake.class), &caption(self, mistake), &image.describe(mistake.rect)];
+            let lines = [self.name(mistake.class), &caption(self, mistake), &image.describe(mistake.outline.bounds())];
             figures.push(html::picture(&thumbnail, &lines)?);
         }
         let help = match mistakes.len() {
@@ -140,14 +140,14 @@ impl Evaluation<'_> {
 
     /// A square centred on the mistake, with the labels and accepted detections that overlap it.
     fn thumbnail(&self, image: &RgbImage, mistake: &Mistake) -> RgbImage {
-        let view = View::around(mistake.rect);
+        let view = View::around(mistake.outline.bounds());
         let mut picture = view.of(image);
         let result = &self.reported[mistake.image];
-        let labels = result.labels.iter().filter(|label| !label.ignore).map(|label| (label.rect, LABEL_COLOUR));
+        let labels = result.labels.iter().filter(|label| !label.ignore).map(|label| (label.drawn(), LABEL_COLOUR));
         let accepted = result.detections.iter().filter(|found| self.scores.accepts(found));
-        for (rect, colour) in labels.chain(accepted.map(|found| (found.rect, DETECTION_COLOUR))) {
-            if rect.iou(&mistake.rect) >= NEARBY_IOU {
-                draw_box(&mut picture, view.place(rect), colour, "");
+        for (outline, colour) in labels.chain(accepted.map(|found| (found.outline(), DETECTION_COLOUR))) {
+            if outline.iou(&mistake.outline) >= NEARBY_IOU {
+                draw_box(&mut picture, view.place_turned(outline), colour, "");
             }
         }
         picture

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use image::{Pixel, Rgb, RgbImage};
 
-use crate::images::bounds;
-use crate::{Detection, Rect};
+use crate::images::{bounds, polygon};
+use crate::{Detection, OrientedBox, Rect};
 
 static FONT: LazyLock<FontRef> = LazyLock::new(|| {
     FontRef::try_from_slice(include_bytes!("../../assets/font/DejaVuSans.ttf")).expect("the bundled font is valid")
@@ -20,6 +20,8 @@ const PALETTE: [u32; 12] = [
 
 /// With more boxes than this, captions would hide the picture.
 const MAX_CAPTIONS: usize = 100;
+/// The length of the tick that shows a turned box's angle, in widths of its outline.
+const TICK: f32 = 4.0;
 
 /// The colour that a class is drawn in.
 pub fn class_colour(class_index: usize) -> Rgb<u8> {
@@ -38,7 +40,7 @@ pub fn draw_tracks(image: &mut RgbImage, detections: &[Detection], ids: &[u64], 
         let name = class_names.get(found.class).filter(|_| detections.len() <= MAX_CAPTIONS);
         let id = ids.get(index).map(|id| format!(" #{id}")).unwrap_or_default();
         let caption = name.map(|name| format!("{name}{id} {:.2}", found.score)).unwrap_or_default();
-        draw_box(image, found.rect, found.class, &caption);
+        draw_box(image, found.outline(), found.class, &caption);
     }
 }
 
@@ -50,16 +52,21 @@ fn outline_colour(number: usize) -> Rgb<u8> {
 /// Draws a line through two points, or a polygon through more. `number` chooses its colour.
 pub fn draw_outline(image: &mut RgbImage, points: &[[f32; 2]], number: usize) {
     let pen = (text_height(image) / 7.0).round();
+    stroke(image, points, pen, outline_colour(number));
+}
+
+/// Joins each point to the next, and the last to the first, with a pen so many pixels wide.
+fn stroke(image: &mut RgbImage, points: &[[f32; 2]], pen: f32, colour: Rgb<u8>) {
     let limits = [image.width() as f32, image.height() as f32];
-    for (from, to) in points.iter().zip(points.iter().cycle().skip(1)) {
+    for (from, to) in polygon::edges(points) {
         // One dab for each pixel of the image along the axis that it runs more nearly along.
         let along = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
-        let first = from[along].min(to[along]).max(0.0) as u32;
-        let last = from[along].max(to[along]).min(limits[along]) as u32;
+        let first = from[along].min(to[along]).max(0.0).round() as u32;
+        let last = from[along].max(to[along]).min(limits[along]).round() as u32;
         for step in first..=last {
             let share = (step as f32 - from[along]) / (to[along] - from[along]);
             let [x, y] = [0, 1].map(|axis| from[axis] + share * (to[axis] - from[axis]) - pen / 2.0);
-            fill(image, Rect::new(x, y, pen, pen), outline_colour(number));
+            fill(image, Rect::new(x, y, pen, pen), colour);
         }
     }
 }
@@ -73,19 +80,31 @@ pub fn draw_legend(image: &mut RgbImage, rows: &[(usize, String)]) {
     }
 }
 
-/// Outlines `rect` in its class's colour, with `label` above it unless that is empty. It may cross the image's edge.
-pub fn draw_box(image: &mut RgbImage, rect: Rect, class_index: usize, label: &str) {
+/// Outlines a box in its class's colour, with `label` above it unless that is empty. It may cross the image's edge.
+///
+/// A turned box gets a tick on the side that its angle points to.
+pub fn draw_box(image: &mut RgbImage, outline: impl Into<OrientedBox>, class_index: usize, label: &str) {
+    let outline = outline.into();
     let colour = class_colour(class_index);
-    let line = (text_height(image) / 7.0).min(rect.size() / 12.0).round().max(1.0);
-    let Rect { x, y, w, h } = rect;
-    for top in [y, y + h - line] {
-        fill(image, Rect::new(x, top, w, line), colour);
+    let line = (text_height(image) / 7.0).min(outline.size() / 12.0).round().max(1.0);
+    let Rect { x, y, w, h } = outline.unturned;
+    let mut anchor = [x, y];
+    if outline.angle == 0.0 {
+        for top in [y, y + h - line] {
+            fill(image, Rect::new(x, top, w, line), colour);
+        }
+        for left in [x, x + w - line] {
+            fill(image, Rect::new(left, y, line, h), colour);
+        }
+    } else {
+        let corners = outline.corners();
+        let tick = [0.0, TICK * line].map(|past| outline.to_image([w / 2.0 + past, 0.0]));
+        stroke(image, &corners, line, colour);
+        stroke(image, &tick, line, colour);
+        anchor = corners.into_iter().min_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or(anchor);
     }
-    for left in [x, x + w - line] {
-        fill(image, Rect::new(left, y, line, h), colour);
-    }
-    if !label.is_empty() && rect.intersection(&bounds(image)).area() > 0.0 {
-        caption(image, [x, y - text_height(image)], label, Rgb([0; 3]), colour);
+    if !label.is_empty() && outline.bounds().intersection(&bounds(image)).area() > 0.0 {
+        caption(image, [anchor[0], anchor[1] - text_height(image)], label, Rgb([0; 3]), colour);
     }
 }
 
@@ -145,6 +164,14 @@ mod tests {
         assert_eq!([image[(20, 60)], image[(69, 60)], image[(45, 89)]], [class_colour(1); 3]);
         assert_eq!([image[(19, 60)], image[(70, 60)], image[(45, 60)]], [Rgb([9; 3]); 3]);
         assert!((20..70).any(|x| image[(x, 33)][0] < 100), "the caption has dark ink");
+    }
+
+    #[test]
+    fn a_turned_box_is_drawn_along_its_own_sides_with_a_tick_where_it_points() {
+        let mut image = RgbImage::new(100, 100);
+        draw_box(&mut image, OrientedBox::new([50.0, 50.0], [60.0, 28.0], 45.0), 1, "");
+        assert_eq!([image[(60, 40)], image[(40, 60)], image[(29, 29)], image[(75, 75)]], [class_colour(1); 4]);
+        assert_eq!([image[(50, 50)], image[(25, 25)], image[(80, 19)]], [Rgb([0; 3]); 3]);
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 
-use crate::Rect;
 use crate::images::bounds;
+use crate::{OrientedBox, Rect};
 
 /// The side of a thumbnail in pixels.
 pub(crate) const THUMBNAIL: u32 = 172;
@@ -34,6 +34,11 @@ impl View {
     pub fn place(&self, Rect { x, y, w, h }: Rect) -> Rect {
         let zoom = self.pixels as f32 / self.square.w;
         Rect::new((x - self.square.x) * zoom, (y - self.square.y) * zoom, w * zoom, h * zoom)
+    }
+
+    /// Where a turned box of the image lies in the picture.
+    pub fn place_turned(&self, outline: OrientedBox) -> OrientedBox {
+        OrientedBox { unturned: self.place(outline.unturned), ..outline }
     }
 
     /// The point of the image that the middle of a pixel of the picture shows.
