@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::discovery::split::Split;
 use super::figure::Figure;
+use super::geometry::Geometry;
 use super::outline::Outline;
 use super::{Id, MAX_BOXES, text};
 
@@ -112,8 +113,9 @@ impl Entry {
 }
 
 impl Shape {
-    pub fn new(class: impl Into<String>, edges: Outline) -> Self {
-        Self { class: class.into(), edges, figure: None, ignore: false, attributes: Vec::new() }
+    pub fn new(class: impl Into<String>, geometry: impl Into<Geometry>) -> Self {
+        let Geometry { edges, figure } = geometry.into();
+        Self { class: class.into(), edges, figure, ignore: false, attributes: Vec::new() }
     }
 
     /// Adds attributes, which may mark the shape as one to ignore.

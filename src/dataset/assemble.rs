@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// How far apart, in pixels, the edges of one box may be in two formats. Some count from 1, and some round.
 const AGREEMENT: f32 = 1.51;
+/// The least overlap of one turned box in two formats.
+const TURNED_AGREEMENT: f32 = 0.5;
 
 /// An image and the warnings about its boxes, or why it is skipped.
 type Placed = Result<(LabelledImage, Vec<String>)>;
@@ -128,7 +130,9 @@ fn merge(entries: &[Entry], classes: &Catalogue) -> Parsed<Placed> {
 fn agree(a: &[Label], b: &[Label]) -> bool {
     let same = |a: &Label, b: &Label| {
         let close = a.rect.edges().into_iter().zip(b.rect.edges()).all(|(a, b)| (a - b).abs() < AGREEMENT);
-        close && (a.class, a.ignore) == (b.class, b.ignore)
+        // Boxes that cross can have the same upright box.
+        let lie_alike = a.oriented().zip(b.oriented()).is_none_or(|(a, b)| a.iou(&b) > TURNED_AGREEMENT);
+        close && lie_alike && (a.class, a.ignore) == (b.class, b.ignore)
     };
     // The search starts at the same index, as the order is usually the same.
     let covers = |a: &[Label], b: &[Label]| {

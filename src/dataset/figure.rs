@@ -52,6 +52,17 @@ impl Figure {
         Self { points: self.points.iter().map(|&[x, y]| [y, x]).collect(), ..self }
     }
 
+    /// The same once each point has gone through `change`.
+    pub fn mapped(self, change: impl Fn([f64; 2]) -> [f64; 2]) -> Self {
+        let points = self.points.iter().map(|point| change(point.map(f64::from)).map(|at| at as f32));
+        Self { points: points.collect(), ..self }
+    }
+
+    /// The outline of both together.
+    pub fn joined(&self, other: &Self) -> Self {
+        Self { points: polygon::convex_hull(&[&self.points[..], &other.points].concat()).into(), marks: Marks::Outline }
+    }
+
     /// Its turned box, once `place` has taken each point to the upright image. There is none if it has no area.
     pub fn pose(&self, place: impl Fn([f64; 2]) -> [f64; 2]) -> Option<Pose> {
         let placed = Vec::from_iter(self.points.iter().map(|point| place(point.map(f64::from)).map(|at| at as f32)));

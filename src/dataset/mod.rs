@@ -12,6 +12,7 @@ pub mod export;
 mod extras;
 mod figure;
 mod formats;
+mod geometry;
 mod label;
 pub(crate) mod outline;
 mod pixels;

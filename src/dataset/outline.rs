@@ -51,21 +51,11 @@ pub fn line(coordinates: &[f64]) -> Outline {
     if left == right || top == bottom { Err(Flaw::Sizeless(edges)) } else { Ok(edges) }
 }
 
-/// Around a box that is turned clockwise about its centre.
-pub fn spun(edges: Edges, degrees: f64) -> Outline {
-    turned(edges, centre(edges), degrees)
-}
-
 pub fn centre([left, top, right, bottom]: Edges) -> [f64; 2] {
     [left.midpoint(right), top.midpoint(bottom)]
 }
 
-/// Around a box that is turned clockwise about `pivot`.
-pub fn turned(edges: Edges, pivot: [f64; 2], degrees: f64) -> Outline {
-    points(&turned_corners(edges, pivot, degrees))
-}
-
-/// The corners of such a box as x, y, x, y and so on, clockwise from its own top left.
+/// The corners of a box that is turned clockwise about `pivot`, as x, y, x, y and so on, from its own top left.
 pub fn turned_corners([left, top, right, bottom]: Edges, [px, py]: [f64; 2], degrees: f64) -> [f64; 8] {
     let (sin, cos) = degrees.to_radians().sin_cos();
     let corners = [[left, top], [right, top], [right, bottom], [left, bottom]];

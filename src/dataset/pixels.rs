@@ -8,8 +8,8 @@ use image::RgbImage;
 
 use super::annotations::Parsed;
 use super::text::compose;
-use super::{Class, Dataset, Id, Label, LabelledImage, MAX_CLASSES, class_key};
-use crate::{Error, Rect, Result, images};
+use super::{Class, Dataset, Id, Label, LabelledImage, MAX_CLASSES, Marks, class_key};
+use crate::{Error, OrientedBox, Rect, Result, images};
 
 /// The images that [`Dataset::add_image`] was given.
 #[derive(Clone, Debug, Default)]
@@ -30,17 +30,42 @@ impl Dataset {
         pixels: impl Into<Arc<RgbImage>>,
         boxes: &[(&str, Rect)],
     ) -> Result<()> {
+        let boxes = Vec::from_iter(boxes.iter().map(|&(class, rect)| (class, Label::new(0, rect))));
+        self.add_labelled(name.into(), pixels.into(), &boxes)
+    }
+
+    /// Like [`add_image`](Self::add_image), with the four corners of each object's turned box.
+    ///
+    /// They may come in any order. If the way from the first to the second is each object's heading, training learns it.
+    pub fn add_turned_image(
+        &mut self,
+        name: impl Into<PathBuf>,
+        pixels: impl Into<Arc<RgbImage>>,
+        boxes: &[(&str, [[f32; 2]; 4])],
+    ) -> Result<()> {
         let path = name.into();
-        let pixels = pixels.into();
+        let mut labels = Vec::new();
+        for &(class, corners) in boxes {
+            let is_finite = corners.as_flattened().iter().all(|at| at.is_finite());
+            let Some(oriented) = is_finite.then(|| OrientedBox::from_corners(corners)).flatten() else {
+                return Err(Error::Invalid(format!("{}: the corners {corners:?} enclose no area", path.display())));
+            };
+            labels.push((class, Label::turned(0, oriented, Marks::Corners)));
+        }
+        self.add_labelled(path, pixels.into(), &labels)
+    }
+
+    /// Each label gets the class that is named beside it.
+    fn add_labelled(&mut self, path: PathBuf, pixels: Arc<RgbImage>, boxes: &[(&str, Label)]) -> Result<()> {
         let invalid = |cause: String| Error::Invalid(format!("{}: {cause}", path.display()));
         images::check_size(pixels.dimensions()).map_err(invalid)?;
         if self.has_image(&path) {
             return Err(invalid("the dataset has an image of this name".into()));
         }
         let known_classes = self.classes.len();
-        let labels = boxes.iter().map(|&(class, rect)| {
-            check_box(rect, &pixels)?;
-            Ok(Label::new(self.class_named(class)?, rect))
+        let labels = boxes.iter().map(|&(class, label)| {
+            check_box(label.rect, &pixels)?;
+            Ok(Label { class: self.class_named(class)?, ..label })
         });
         let labels = labels.collect::<Parsed<_>>().inspect_err(|_| self.classes.truncate(known_classes));
         let labels = labels.map_err(invalid)?;

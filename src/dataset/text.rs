@@ -15,6 +15,8 @@ use crate::{Error, Result};
 const MAX_BYTES: u64 = 1 << 30;
 /// The most of a user's text that a message quotes: about a line.
 const QUOTED_LETTERS: usize = 120;
+/// How many lines tell a label file from other text: enough to pass a heading and a few damaged rows.
+pub const SNIFFED_LINES: usize = 20;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub fn read(path: &Path) -> Result<String> {
@@ -32,6 +34,16 @@ pub fn read(path: &Path) -> Result<String> {
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().flat_map(|line| line.trim_end().split('\r')).map(str::trim);
     (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The values in a row of a text file, which spaces, semicolons or commas separate.
+pub fn fields(line: &str) -> Vec<&str> {
+    let line = line.split('#').next().unwrap_or(line);
+    let fields = line.split(|c: char| c.is_whitespace() || c == ';').map(|field| field.trim_end_matches(','));
+    match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+        [only] => only.split(',').collect(),
+        ref several => several.to_vec(),
+    }
 }
 
 /// A file's extension in lower case.

@@ -13,4 +13,5 @@ mod properties;
 mod shapes;
 mod splits;
 mod support;
+mod turned;
 mod writers;

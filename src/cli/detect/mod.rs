@@ -14,7 +14,7 @@ use houghforest::eval::{Batch, Detect};
 use houghforest::export::{Crops, Format, Writer};
 use houghforest::track::Tracker;
 use houghforest::video::is_video;
-use houghforest::{Error, Result, files, images};
+use houghforest::{Error, Orientation, Result, files, images};
 use indicatif::ProgressBar;
 
 use self::frames::Recipe;
@@ -97,7 +97,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         format: args.format,
         pictures: listing.save.map(|folder| Pictures::create(folder, sources.paths())).transpose()?,
         crops: listing.crops.map(|folder| Crops::create(folder, args.overwrite)).transpose()?,
-        writer: create_writer(&args, output, &sources, classes)?.with_track_ids(tracks_videos),
+        writer: create_writer(&args, output, &sources, classes)?
+            .with_track_ids(tracks_videos)
+            .with_turns(model.gives_angles(), model.orientation() != Orientation::Upright),
     };
     // Otherwise there is nothing to complete, and Ctrl-C may end the program at once.
     if tracks_videos || (recipe.draws && may_have_videos) {

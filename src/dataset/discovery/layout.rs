@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::config;
+use super::config::{self, Config};
 use super::locate::Locator;
 use super::paths::{folder_of, identity};
 use super::scope::Scope;
 use super::split::{Split, SplitFinder};
 use crate::dataset::annotations::{Annotations, Entry, Neighbours, check_boxes};
-use crate::dataset::formats::{self, crops, yolo};
+use crate::dataset::formats::{self, crops, dota, yolo};
 use crate::dataset::text::{self, extension};
 use crate::dataset::{Origin, ReadOptions};
 use crate::{Error, Result};
 
-const KNOWN: &str = "COCO, Pascal VOC, YOLO, CVAT, LabelMe, Label Studio, dlib, \
+const KNOWN: &str = "COCO, Pascal VOC, YOLO, DOTA, CVAT, LabelMe, Label Studio, dlib, \
                      or CSV with the titles filename, class, xmin, ymin, xmax and ymax";
 
 /// Everything that was read, with each entry's image found.
@@ -54,7 +54,7 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     let complete = restricted && listed.iter().any(|image| yolo::label_file(image).is_some());
     let is_text = |file: &&PathBuf| extension(file) == "txt" && configs.iter().all(|config| config.file != **file);
     let texts: Vec<_> = scope.files.iter().filter(|file| !complete && is_text(file)).cloned().collect();
-    by_file.extend(yolo::read(&texts, &listed, &configs, &locator)?.map(|annotations| ("YOLO", annotations)));
+    by_file.extend(read_texts(texts, &listed, &configs, &locator)?);
     if by_file.is_empty() {
         let missing = format!("found no labels in a known format ({KNOWN})");
         if !path.is_dir() || options.images.is_some() {
@@ -80,6 +80,25 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     }
     let splits = configs.into_iter().flat_map(|config| config.listed).filter_map(|(split, file)| Some((split?, file)));
     Ok(Layout { annotations, splits: splits.collect(), listed, only_listed, folder })
+}
+
+/// DOTA's labels among `texts`, and YOLO's among the rest.
+fn read_texts(
+    mut texts: Vec<PathBuf>,
+    listed: &[PathBuf],
+    configs: &[Config],
+    locator: &Locator,
+) -> Result<Vec<(&'static str, Annotations)>> {
+    let mut listed = listed.to_vec();
+    let mut by_format = Vec::new();
+    if let Some(annotations) = dota::read(&texts, locator)? {
+        let taken: HashSet<_> = annotations.entries.iter().map(|entry| identity(&entry.source)).collect();
+        texts.retain(|file| !taken.contains(&identity(file)));
+        listed.retain(|image| yolo::label_file(image).is_none_or(|file| !taken.contains(&identity(&file))));
+        by_format.push(("DOTA", annotations));
+    }
+    by_format.extend(yolo::read(&texts, &listed, configs, locator)?.map(|annotations| ("YOLO", annotations)));
+    Ok(by_format)
 }
 
 /// The annotations of all the label files, with the splits that the paths of the label files name.

@@ -35,7 +35,13 @@ pub fn is_part_of_layout(folder: &Path) -> bool {
     let folder = absolute(folder);
     let [name, parent] = [&folder, folder_of(&folder)].map(|folder| text::stem(folder).to_lowercase());
     let holds_labels = |name: &str| ["labels", "annotations", "obj"].contains(&name);
-    is_image_folder(&name) || holds_labels(&name) || holds_labels(&parent) || Split::at(&folder).is_some()
+    let is_of_labels = holds_labels(&name) || holds_labels(&parent) || is_dota_folder(&folder);
+    is_image_folder(&name) || is_of_labels || Split::at(&folder).is_some()
+}
+
+/// Whether a folder is named as those of DOTA's labels are, such as `labelTxt-v1.5`.
+pub fn is_dota_folder(folder: &Path) -> bool {
+    text::stem(folder).to_lowercase().starts_with("labeltxt")
 }
 
 /// Whether a file is of a kind that labels, class names or lists of images are kept in.

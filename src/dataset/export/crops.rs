@@ -9,7 +9,8 @@ use image::{ImageFormat, RgbImage, imageops};
 
 use super::{Folder, Record, RecordedBox};
 use crate::dataset::formats::csv;
-use crate::{Error, Result, files};
+use crate::images::bounds;
+use crate::{Error, OrientedBox, Rect, Result, files};
 
 const TABLE: &str = "crops.csv";
 /// Starts the last part of every crop's name, so that a second run replaces only what the first one cut.
@@ -17,7 +18,7 @@ const MARK: &str = "crop-";
 /// No file name may hold these on Windows.
 const RESERVED: &str = r#"/\:*?"<>|"#;
 
-/// Writes a PNG for each detection into a folder a class, and lists them in `crops.csv`.
+/// Writes a PNG for each detection into a folder a class, and lists them in `crops.csv`. A turned box is set upright.
 ///
 /// A detection with a track's id is held back, and only the track's best is written, when it ends.
 pub struct Crops {
@@ -65,7 +66,9 @@ impl Crops {
         for (found, number) in record.detections.iter().zip(1..) {
             let [left, top, right, bottom] = record.edges_inside(found).map(f32::round);
             let rect = [left, top, right - left, bottom - top];
-            let merit = found.score * (rect[2] * rect[3] / (found.rect[2] * found.rect[3])).min(1.0);
+            let [x, y, w, h] = found.rect;
+            let outline = found.oriented().unwrap_or(Rect::new(x, y, w, h).into());
+            let merit = found.score * (outline.shared_area(&bounds(image).into()) / outline.area()).min(1.0);
             if let Some(best) = found.id.and_then(|id| self.best.get_mut(&id)) {
                 // The track's class is its best so far, whichever frame is.
                 best.record.detections[0].class.clone_from(&found.class);
@@ -77,7 +80,10 @@ impl Crops {
             if w == 0 || h == 0 {
                 continue;
             }
-            let pixels = imageops::crop_imm(image, x, y, w, h).to_image();
+            let pixels = match found.corners {
+                Some(_) => upright(image, outline),
+                None => imageops::crop_imm(image, x, y, w, h).to_image(),
+            };
             let record = Record { detections: vec![RecordedBox { rect, ..found.clone() }], ..frame.clone() };
             let crop = Crop { pixels, merit, record, source: path.into(), name: name.into() };
             match found.id {
@@ -99,7 +105,7 @@ impl Crops {
         for id in Vec::from_iter(self.best.keys().copied()) {
             self.end_track(id)?;
         }
-        self.append(&[])
+        self.append(None, &[])
     }
 
     fn write(&mut self, crop: &Crop, label: &str) -> Result<()> {
@@ -109,7 +115,8 @@ impl Crops {
         files::write_atomic(&path, bytes.get_ref())?;
         let source = files::path_from(&self.root.join(TABLE), &crop.source).unwrap_or_else(|_| crop.source.clone());
         let own = path.strip_prefix(&self.root).unwrap_or(&path);
-        self.append(&csv::write_crop(&crop.record, &own.to_string_lossy(), &source.to_string_lossy()))
+        let row = csv::write_crop(&crop.record, &own.to_string_lossy(), &source.to_string_lossy());
+        self.append(crop.record.detections.first(), &row)
     }
 
     /// A name is claimed once for a source and a class, so that memory does not grow with the crops.
@@ -126,17 +133,29 @@ impl Crops {
         Ok(self.stems[class].clone())
     }
 
-    fn append(&mut self, rows: &[u8]) -> Result<()> {
+    fn append(&mut self, found: Option<&RecordedBox>, rows: &[u8]) -> Result<()> {
         let path = self.root.join(TABLE);
         let mut write = || match &mut self.table {
             Some(table) => files::write_whole(table, rows),
             None => files::write_whole(
                 self.table.insert(File::create(&path)?),
-                &[csv::CROPS_HEADING.as_bytes(), rows].concat(),
+                &[csv::crops_heading(found).as_bytes(), rows].concat(),
             ),
         };
         write().map_err(|source| Error::io(&path, source))
     }
+}
+
+/// What a turned box shows, with its own x axis pointing right. What lies beyond the image's edge is black.
+fn upright(image: &RgbImage, oriented: OrientedBox) -> RgbImage {
+    let [width, height] = oriented.sides().map(|side| side.round().max(1.0));
+    let frame = bounds(image);
+    RgbImage::from_fn(width as u32, height as u32, |column, row| {
+        let [x, y] = oriented.to_image([column as f32 + 0.5 - width / 2.0, row as f32 + 0.5 - height / 2.0]);
+        let [x_index, y_index] = [(x, frame.w), (y, frame.h)].map(|(at, side)| (at - 0.5).clamp(0.0, side - 1.0));
+        let pixel = imageops::interpolate_bilinear(image, x_index, y_index);
+        pixel.filter(|_| frame.contains([x, y])).unwrap_or([0; 3].into())
+    })
 }
 
 /// A class's name as one folder that is not hidden.

@@ -55,6 +55,15 @@ pub struct RecordedBox {
     pub id: Option<u64>,
 }
 
+impl RecordedBox {
+    /// Its turned box, if it has corners.
+    pub fn oriented(&self) -> Option<OrientedBox> {
+        let [a, b, _, d]: [[f32; 2]; 4] = bytemuck::cast(self.corners?);
+        let sides = [b, d].map(|[x, y]| (x - a[0]).hypot(y - a[1]));
+        Some(OrientedBox::new([b[0].midpoint(d[0]), b[1].midpoint(d[1])], sides, self.angle?))
+    }
+}
+
 impl Record {
     /// A record with no time, track ids or counts. `class_names` are those of the model that made `detections`;
     /// a class past their end is named by its number.

@@ -17,7 +17,10 @@ pub(super) fn write(record: &Record) -> String {
     let mut text = format!("{}{place}: {count}\n", printable(&record.source));
     for found in &record.detections {
         let [x, y, w, h] = found.rect.map(|pixels| pixels.round() as i32);
-        let angle = found.angle.map(|angle| format!("  angle {angle}")).unwrap_or_default();
+        let mut angle = found.angle.map(|angle| format!("  angle {angle}")).unwrap_or_default();
+        if let Some([own_w, own_h]) = found.oriented().map(|oriented| oriented.sides()) {
+            angle += &format!("  sides {own_w:.0}x{own_h:.0}");
+        }
         let id = found.id.map(|id| format!(" #{id}")).unwrap_or_default();
         text += &format!("  {}{id} {:.2}  x {x}  y {y}  w {w}  h {h}{angle}\n", printable(&found.class), found.score);
     }

@@ -21,8 +21,8 @@ pub struct Writer {
     /// Only YOLO has one.
     numbering: Option<Numbering>,
     coco: Coco,
-    /// Whether CSV has a column for tracks.
-    has_ids: bool,
+    /// What a CSV of boxes has columns for.
+    extras: csv::Extras,
     /// How many records have come.
     records: u64,
 }
@@ -63,14 +63,22 @@ impl Writer {
             folder,
             numbering,
             coco,
-            has_ids: false,
+            extras: csv::Extras::default(),
             records: 0,
         })
     }
 
     /// Gives a CSV of boxes a column for their tracks. Other formats that have a place for them need no notice.
-    pub fn with_track_ids(self, has_ids: bool) -> Self {
-        Self { has_ids, ..self }
+    pub fn with_track_ids(mut self, has_ids: bool) -> Self {
+        self.extras.ids = has_ids;
+        self
+    }
+
+    /// Gives a CSV of boxes columns for their angles, and for their corners.
+    pub fn with_turns(mut self, has_angles: bool, has_corners: bool) -> Self {
+        self.extras.angles = has_angles;
+        self.extras.corners = has_corners;
+        self
     }
 
     /// Writes one frame of the source at `path`. In a folder, its file is named after the relative path `name`.
@@ -84,9 +92,9 @@ impl Writer {
             Format::Jsonl => format!("{record}\n").into(),
             // A reader would put the boxes of a stack's later pages on its first.
             Format::Csv if record.frame > 0 && images::is_image(path) => {
-                csv::write_boxes(record, &self.reference(&still(record, path)), self.has_ids)
+                csv::write_boxes(record, &self.reference(&still(record, path)), self.extras)
             }
-            Format::Csv => csv::write_boxes(record, &self.reference(path), self.has_ids),
+            Format::Csv => csv::write_boxes(record, &self.reference(path), self.extras),
             // Images that stand for frames are numbered as they come.
             Format::Mot => mot::write(record, self.records.max(record.frame + 1)).into(),
             Format::Counts => csv::write_counts(record, &self.classes),
@@ -129,7 +137,7 @@ impl Writer {
     /// What goes before `record` or the end, which is nothing once there has been a record.
     fn heading(&self, record: Option<&Record>) -> Vec<u8> {
         match self.format {
-            Format::Csv if self.records == 0 => csv::boxes_heading(self.has_ids).into(),
+            Format::Csv if self.records == 0 => csv::boxes_heading(self.extras).into(),
             Format::Counts if self.records == 0 => csv::counts_heading(record).into(),
             _ => Vec::new(),
         }

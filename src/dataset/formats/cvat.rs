@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::dataset::annotations::{Annotations, Entry, Neighbours, Parsed, Shape};
 use crate::dataset::discovery::split::Split;
 use crate::dataset::formats::xml::Node;
-use crate::dataset::outline::{self, Outline};
+use crate::dataset::geometry::Geometry;
+use crate::dataset::outline;
 use crate::dataset::text::{flag, number};
 
 pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
@@ -54,29 +55,28 @@ fn list(node: &Node, name: &str) -> Parsed<Vec<f64>> {
 
 fn shape(node: &Node, class: &str) -> Parsed<Option<Shape>> {
     let degrees = if node.get("rotation").is_empty() { 0.0 } else { node.number("rotation")? };
-    let edges: Outline = match node.name.as_str() {
-        "box" => outline::spun(node.numbers(["xtl", "ytl", "xbr", "ybr"])?, degrees),
-        "ellipse" => outline::ellipse(node.numbers(["cx", "cy"])?, node.numbers(["rx", "ry"])?, degrees),
-        "polygon" => outline::points(&list(node, "points")?),
-        "polyline" => outline::line(&list(node, "points")?),
+    let geometry = match node.name.as_str() {
+        "box" => Geometry::spun(node.numbers(["xtl", "ytl", "xbr", "ybr"])?, degrees),
+        "ellipse" => Geometry::ellipse(node.numbers(["cx", "cy"])?, node.numbers(["rx", "ry"])?, degrees),
+        "polygon" => Geometry::polygon(&list(node, "points")?),
+        "polyline" => Geometry::line(&list(node, "points")?),
         "mask" => {
-            let [x, y, width] = node.numbers(["left", "top", "width"])?;
-            outline::runs(&list(node, "rle")?, width)
-                .map(|[left, top, right, bottom]| [x + left, y + top, x + right, y + bottom])
+            let [left, top, width] = node.numbers(["left", "top", "width"])?;
+            Geometry::mask(&list(node, "rle")?, width).mapped(|[x, y]| [left + x, top + y])
         }
         "cuboid" => {
             let corners = ["tl1", "bl1", "tr1", "br1", "tl2", "bl2", "tr2", "br2"];
             let corners = corners.iter().map(|corner| node.numbers([&format!("x{corner}"), &format!("y{corner}")]));
-            outline::points(corners.collect::<Parsed<Vec<_>>>()?.as_flattened())
+            outline::points(corners.collect::<Parsed<Vec<_>>>()?.as_flattened()).into()
         }
-        "points" => outline::keypoints(&list(node, "points")?),
+        "points" => outline::keypoints(&list(node, "points")?).into(),
         "skeleton" => {
             let joints = node.all("points").filter(|joint| !flag(joint.get("outside")));
-            outline::keypoints(&joints.map(|joint| list(joint, "points")).collect::<Parsed<Vec<_>>>()?.concat())
+            outline::keypoints(&joints.map(|joint| list(joint, "points")).collect::<Parsed<Vec<_>>>()?.concat()).into()
         }
         "tag" | "attribute" => return Ok(None),
-        _ => Err(outline::UNKNOWN),
+        _ => Err(outline::UNKNOWN).into(),
     };
     let attributes = node.all("attribute").map(|node| (node.get("name").into(), node.text.trim().into()));
-    Ok(Some(Shape::new(class, edges).with(attributes)))
+    Ok(Some(Shape::new(class, geometry).with(attributes)))
 }

@@ -6,6 +6,7 @@ pub mod crops;
 pub mod csv;
 mod cvat;
 mod dlib;
+pub mod dota;
 mod label_studio;
 pub mod labelme;
 pub mod mot;
@@ -26,7 +27,7 @@ use crate::{Error, Result};
 /// A format's name and a file's labels, or nothing for a file of some other kind.
 type Labels = Option<(&'static str, Annotations)>;
 
-/// Reads a JSON, XML or CSV file. YOLO's files make sense only together, so [`yolo::read`] takes them all.
+/// Reads a JSON, XML or CSV file. Text files make sense only together, so [`yolo::read`] and [`dota::read`] take them.
 pub fn read(path: &Path) -> Result<Labels> {
     let reader = match text::extension(path).as_str() {
         "json" => json,

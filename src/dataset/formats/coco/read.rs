@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::rle;
 use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, check_boxes, is_ignore_flag};
 use crate::dataset::figure::Figure;
+use crate::dataset::formats;
+use crate::dataset::geometry::Geometry;
 use crate::dataset::outline::{self, Flaw, Outline};
 use crate::dataset::text::{flag, json_attributes, json_number, json_numbers, plain, quote};
-use crate::dataset::{Marks, formats};
 
 /// How the files of COCO's other tasks begin, where those of its boxes begin with `instances`.
 const OTHER_TASKS: [&str; 6] = ["captions", "person_keypoints", "panoptic", "stuff", "labels", "image_info"];
@@ -63,9 +64,9 @@ impl TryFrom<Value> for Annotation {
         shape.figure = figure(&value["segmentation"]);
         if let Some(degrees) = shape.take_rotation() {
             // An outline is written as it lies, and a box as it was before it was turned.
-            shape.edges = outlined()?.unwrap_or(edges.and_then(|edges| outline::spun(edges, degrees)));
-            let corners = edges.ok().map(|edges| outline::turned_corners(edges, outline::centre(edges), degrees));
-            shape.figure = shape.figure.or(corners.map(|corners| Figure::corners(corners, Marks::Heading)));
+            let spun = edges.map_or(edges.into(), |edges| Geometry::spun(edges, degrees));
+            shape.edges = outlined()?.unwrap_or(spun.edges);
+            shape.figure = shape.figure.or(spun.figure);
         }
         Ok(Self::Object { image: key(&value, "image_id")?, shape, is_truncated: flag(&plain(&value["truncated"])) })
     }

@@ -9,6 +9,7 @@ use super::separators::{self, Separators};
 use crate::dataset::annotations::{Annotations, Entry, FRACTION_LIMIT, FRACTIONS, Parsed, Shape, UNNAMED, check_boxes};
 use crate::dataset::discovery::paths::folder_of;
 use crate::dataset::discovery::split::Split;
+use crate::dataset::geometry::Geometry;
 use crate::dataset::outline;
 use crate::dataset::text::{self, flag, number, quote};
 use crate::images;
@@ -20,8 +21,9 @@ const PREAMBLE: usize = 20;
 struct Columns {
     header: StringRecord,
     file: usize,
-    corners: [usize; 4],
-    /// Whether the last two corners are a width and a height.
+    /// Two corners, a corner with a width and a height, or the four corners of a turned box.
+    corners: Vec<usize>,
+    /// Whether the last two are a width and a height.
     sized: bool,
     class: Option<usize>,
     frame: [Option<usize>; 2],
@@ -44,7 +46,7 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
     let mut separators = Separators::new(delimiter);
     let mut subsets = HashSet::new();
     for row in body().flatten() {
-        for column in columns.corners {
+        for &column in &columns.corners {
             separators.note(row.get(column).unwrap_or_default());
         }
         subsets.extend(columns.split.and_then(|column| row.get(column)).map(String::from));
@@ -113,11 +115,12 @@ impl Columns {
         let top = any("ymin y1 top ytl bboxy")?;
         let far = any("xmax x2 right xbr").zip(any("ymax y2 bottom ybr"));
         let (right, bottom) = far.or_else(|| any("bboxwidth w width").zip(any("bboxheight h height")))?;
+        let turned = super::CORNER_TITLES.split(',').map(any).collect::<Option<Vec<_>>>();
         let frame =
             if far.is_some() { ["imagewidth width", "imageheight height"] } else { ["imagewidth", "imageheight"] };
         Some(Self {
             file: any("filename file imagepath filepath path imagename image img imageid source frame")?,
-            corners: [left, top, right, bottom],
+            corners: turned.unwrap_or(vec![left, top, right, bottom]),
             sized: far.is_none(),
             class: any("class classname label labelname labels category categoryname name type classid categoryid"),
             frame: frame.map(any),
@@ -160,18 +163,20 @@ impl Columns {
         } else if self.corners.iter().chain(&self.class).all(|&column| field(column).is_empty()) {
             return Ok(None);
         }
-        let mut corners = [0.0; 4];
-        for (corner, column) in corners.iter_mut().zip(self.corners) {
-            *corner = separators
-                .number(field(column))
-                .map_err(|cause| format!("{cause}, under {}", quote(&self.header[column])))?;
+        let mut corners = Vec::new();
+        for &column in &self.corners {
+            let blame = |cause| format!("{cause}, under {}", quote(&self.header[column]));
+            corners.push(separators.number(field(column)).map_err(blame)?);
         }
-        let [x, y, a, b] = corners;
-        let edges = outline::points(&if self.sized { [x, y, x + a, y + b] } else { [x, y, a, b] });
+        let geometry = match corners[..] {
+            [x, y, w, h] if self.sized => outline::points(&[x, y, x + w, y + h]).into(),
+            [_, _, _, _] => outline::points(&corners).into(),
+            _ => Geometry::polygon(&corners),
+        };
         let ignore = self.ignore.is_some_and(|column| flag(field(column)));
         let class = self.class.map_or(UNNAMED, field);
         // An apostrophe keeps a spreadsheet from running a name as a formula, and is no part of the name.
         let class = class.strip_prefix('\'').filter(|name| name.starts_with(['=', '+', '-', '@'])).unwrap_or(class);
-        Ok(Some(Shape { ignore, ..Shape::new(class, edges) }))
+        Ok(Some(Shape { ignore, ..Shape::new(class, geometry) }))
     }
 }

@@ -2,29 +2,60 @@
 
 use std::path::Path;
 
+use super::CORNER_TITLES;
 use crate::dataset::export::{Record, RecordedBox, hundredths};
 
 /// How the heading of counts begins.
 pub const COUNTS_COLUMNS: &str = "source,frame,time,class,count";
 
-pub const CROPS_HEADING: &str = "crop,source,frame,time,track_id,class,score,left,top,width,height\n";
-
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-pub fn boxes_heading(has_ids: bool) -> String {
-    format!("filename,class,xmin,ymin,xmax,ymax,score,frame,time{}\n", if has_ids { ",track_id" } else { "" })
+/// The columns that only some tables of boxes have.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub ids: bool,
+    pub angles: bool,
+    pub corners: bool,
+}
+
+impl Extras {
+    /// Those that tell how `found` is turned.
+    fn turn_of(found: &RecordedBox) -> Self {
+        Self { ids: false, angles: found.angle.is_some(), corners: found.corners.is_some() }
+    }
+
+    /// Each title after a comma.
+    fn titles(self) -> String {
+        let titles = [(self.ids, "track_id"), (self.angles, "angle"), (self.corners, CORNER_TITLES)];
+        titles.iter().filter(|(is_there, _)| *is_there).map(|(_, title)| format!(",{title}")).collect()
+    }
+
+    fn cells(self, found: Option<&RecordedBox>) -> Vec<String> {
+        let cell = |number: Option<f32>| number.map(|number| number.to_string()).unwrap_or_default();
+        let mut cells = Vec::new();
+        cells.extend(self.ids.then(|| found.map(id_cell).unwrap_or_default()));
+        cells.extend(self.angles.then(|| cell(found.and_then(|found| found.angle))));
+        if self.corners {
+            cells.extend(found.and_then(|found| found.corners).map_or([None; 8], |all| all.map(Some)).map(cell));
+        }
+        cells
+    }
+}
+
+pub fn boxes_heading(extras: Extras) -> String {
+    format!("filename,class,xmin,ymin,xmax,ymax,score,frame,time{}\n", extras.titles())
 }
 
 /// A row for each box, or one row with no class or corners for a frame with none.
-pub fn write_boxes(record: &Record, file_name: &str, has_ids: bool) -> Vec<u8> {
+pub fn write_boxes(record: &Record, file_name: &str, extras: Extras) -> Vec<u8> {
     let row = |found: Option<&RecordedBox>| {
         let cells = found.map(|found| {
             let [left, top, right, bottom] = record.edges_inside(found).map(|edge| hundredths(edge).to_string());
             [name_cell(&found.class), left, top, right, bottom, found.score.to_string()]
         });
-        let id = has_ids.then(|| found.map(id_cell).unwrap_or_default());
-        [path_cell(file_name)].into_iter().chain(cells.unwrap_or_default()).chain(place_cells(record)).chain(id)
+        let usual = [path_cell(file_name)].into_iter().chain(cells.unwrap_or_default()).chain(place_cells(record));
+        usual.chain(extras.cells(found))
     };
     rows(record.detections.iter().map(Some).chain(record.detections.is_empty().then_some(None)).map(row))
 }
@@ -54,12 +85,19 @@ pub fn write_counts(record: &Record, classes: &[String]) -> Vec<u8> {
     rows(classes.iter().map(|class| row(class, count(class), &[])))
 }
 
+/// The heading for crops like that of `found`.
+pub fn crops_heading(found: Option<&RecordedBox>) -> String {
+    let turn = found.map(Extras::turn_of).unwrap_or_default();
+    format!("crop,source,frame,time,track_id,class,score,left,top,width,height{}\n", turn.titles())
+}
+
 /// The row of the file `crop`, which shows the first box of `record` in the file `source`.
 pub fn write_crop(record: &Record, crop: &str, source: &str) -> Vec<u8> {
     let found = &record.detections[0];
     let [frame, time] = place_cells(record);
     let cells = [path_cell(crop), path_cell(source), frame, time, id_cell(found), name_cell(&found.class)];
-    rows([cells.into_iter().chain([found.score].into_iter().chain(found.rect).map(|number| number.to_string()))])
+    let numbers = [found.score].into_iter().chain(found.rect).map(|number| number.to_string());
+    rows([cells.into_iter().chain(numbers).chain(Extras::turn_of(found).cells(Some(found)))])
 }
 
 fn id_cell(found: &RecordedBox) -> String {

@@ -132,7 +132,7 @@ fn shapes(regions: &[Region]) -> Parsed<Vec<Shape>> {
     let mut outlined = HashSet::new();
     let mut outlines = Vec::new();
     for region in regions {
-        let outline = region.outline()?;
+        let outline = region.geometry()?;
         if let Some(id) = region.id() {
             classes.extend(region.class().map(|class| (id, class)));
             outlined.extend(outline.is_some().then_some(id));
@@ -142,15 +142,16 @@ fn shapes(regions: &[Region]) -> Parsed<Vec<Shape>> {
     let mut shapes = Vec::new();
     for (region, outline) in regions.iter().zip(outlines) {
         let is_explained = region.is_answer() || region.id().is_some_and(|id| outlined.contains(id));
-        let Some(edges) = outline.or((!is_explained).then_some(Err(UNKNOWN))) else { continue };
+        let Some(geometry) = outline.or((!is_explained).then(|| Err(UNKNOWN).into())) else { continue };
         let class = region.class().or_else(|| classes.get(region.id()?).cloned()).unwrap_or_default();
         let is_copy = |other: &&mut Shape| {
-            other.edges == edges && (other.class == class || other.class.is_empty() || class.is_empty())
+            let is_same_place = other.edges == geometry.edges && other.figure == geometry.figure;
+            is_same_place && (other.class == class || other.class.is_empty() || class.is_empty())
         };
         match shapes.iter_mut().find(is_copy) {
             Some(first) if first.class.is_empty() => first.class = class,
             Some(_) => {}
-            None => shapes.push(Shape::new(class, edges)),
+            None => shapes.push(Shape::new(class, geometry)),
         }
     }
     Ok(shapes)

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::list;
 use crate::dataset::annotations::Parsed;
-use crate::dataset::outline::{self, Edges, Flaw, Outline};
+use crate::dataset::geometry::Geometry;
+use crate::dataset::outline::{self, Flaw};
 use crate::dataset::text::{flag, json_number, json_numbers, plain};
 
 /// The fields that hold an outline, or in `sequence` a video's track.
@@ -63,24 +64,24 @@ impl<'a> Region<'a> {
         self.value.get(field).is_some()
     }
 
-    /// Its box in fractions of the image, or nothing if it has no outline of a known kind.
-    pub fn outline(&self) -> Parsed<Option<Outline>> {
+    /// Its place in fractions of the image, or nothing if it has no outline of a known kind.
+    pub fn geometry(&self) -> Parsed<Option<Geometry>> {
         let value = self.value;
         Ok(Some(if self.has("sequence") {
             return Err("video tracks are not read: label the frames as images".into());
         } else if self.has("rle") {
             let size = self.image_size()?;
-            brush(&json_numbers(&value["rle"])?, size[0]).map(|edges| fractions(edges, size))
+            mask(brush(&json_numbers(&value["rle"])?).map(|runs| (runs, size)))
         } else if let Some(url) = value["imageDataURL"].as_str() {
-            bitmask(url)
+            mask(bitmask(url))
         } else if self.has("vertices") {
-            outline::line(&vector(list(&value["vertices"]), flag(&plain(&value["closed"])))?)
+            Geometry::line(&vector(list(&value["vertices"]), flag(&plain(&value["closed"])))?)
         } else if self.has("points") {
-            outline::points(&Vec::from_iter(json_numbers(&value["points"])?.iter().map(|percent| percent / 100.0)))
+            Geometry::polygon(&Vec::from_iter(json_numbers(&value["points"])?.iter().map(|percent| percent / 100.0)))
         } else if self.has("radiusX") || (self.has("x") && self.has("height")) {
             self.turned()?
         } else if self.has("x") {
-            outline::keypoints(&point(value)?)
+            outline::keypoints(&point(value)?).into()
         } else {
             return Ok(None);
         }))
@@ -92,7 +93,7 @@ impl<'a> Region<'a> {
     }
 
     /// An ellipse, which turns about its centre, or a rectangle, which turns about its first corner.
-    fn turned(&self) -> Parsed<Outline> {
+    fn turned(&self) -> Parsed<Geometry> {
         let degrees = if self.value["rotation"].is_null() { 0.0 } else { json_number(&self.value["rotation"])? };
         // Only a turn needs the image's proportions.
         let size = if degrees == 0.0 { [100.0; 2] } else { self.image_size()? };
@@ -100,18 +101,28 @@ impl<'a> Region<'a> {
             Ok([json_number(&self.value[x])? * size[0] / 100.0, json_number(&self.value[y])? * size[1] / 100.0])
         };
         let [x, y] = pixels("x", "y")?;
-        let edges = if self.has("radiusX") {
-            outline::ellipse([x, y], pixels("radiusX", "radiusY")?, degrees)
+        let geometry = if self.has("radiusX") {
+            Geometry::ellipse([x, y], pixels("radiusX", "radiusY")?, degrees)
         } else {
             let [w, h] = pixels("width", "height")?;
-            outline::turned([x, y, x + w, y + h], [x, y], degrees)
+            Geometry::turned([x, y, x + w, y + h], [x, y], degrees)
         };
-        Ok(edges.map(|edges| fractions(edges, size)))
+        Ok(fractions(geometry, size))
     }
 }
 
-fn fractions([left, top, right, bottom]: Edges, [width, height]: [f64; 2]) -> Edges {
-    [left / width, top / height, right / width, bottom / height]
+fn fractions(geometry: Geometry, [width, height]: [f64; 2]) -> Geometry {
+    geometry.mapped(|[x, y]| [x / width, y / height])
+}
+
+/// A mask's runs of unset and set pixels, with its width and height.
+type Mask = (Vec<f64>, [f64; 2]);
+
+fn mask(decoded: Result<Mask, Flaw>) -> Geometry {
+    match decoded {
+        Ok((runs, size)) => fractions(Geometry::mask(&runs, size[0]), size),
+        Err(flaw) => Err(flaw).into(),
+    }
 }
 
 fn point(value: &Value) -> Parsed<[f64; 2]> {
@@ -160,7 +171,7 @@ fn curve(from: &Value, to: &Value) -> Parsed<Vec<f64>> {
 }
 
 /// A bitmask is a PNG in a data URL, transparent outside its region.
-fn bitmask(url: &str) -> Outline {
+fn bitmask(url: &str) -> Result<Mask, Flaw> {
     let bytes = url.split_once(',').and_then(|(_, data)| BASE64_STANDARD.decode(data).ok());
     let mask = bytes.and_then(|bytes| image::load_from_memory(&bytes).ok());
     let mask = mask.ok_or(Flaw::Unread("a bitmask that cannot be decoded"))?.into_luma_alpha8();
@@ -171,12 +182,11 @@ fn bitmask(url: &str) -> Outline {
     for pixel in mask.pixels() {
         extend_runs(&mut runs, pixel[1] > 0, 1.0);
     }
-    let size = [mask.width(), mask.height()].map(f64::from);
-    outline::runs(&runs, size[0]).map(|edges| fractions(edges, size))
+    Ok((runs, [mask.width(), mask.height()].map(f64::from)))
 }
 
 /// A brush mask is RGBA in a stream of bits: a count, the sizes of its fields, then runs of one or of several values.
-fn brush(bytes: &[f64], width: f64) -> Outline {
+fn brush(bytes: &[f64]) -> Result<Vec<f64>, Flaw> {
     let mut bits = bytes.iter().flat_map(|&byte| (0..8).rev().map(move |bit| u64::from(byte as u8 >> bit & 1)));
     let mut take = |count| {
         (0..count).try_fold(0, |value, _| Some(value << 1 | bits.next()?)).ok_or(Flaw::Unread("a mask cut short"))
@@ -197,7 +207,7 @@ fn brush(bytes: &[f64], width: f64) -> Outline {
             position += each;
         }
     }
-    outline::runs(&runs, width)
+    Ok(runs)
 }
 
 /// Adds pixels to runs that are unset and set in turn.

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use crate::dataset::Marks;
 use crate::dataset::annotations::{Annotations, Entry, Parsed, Shape, is_ignore_flag};
 use crate::dataset::formats::xml::Node;
-use crate::dataset::outline::{self, Flaw, Outline};
+use crate::dataset::geometry::Geometry;
+use crate::dataset::outline::{self, Flaw};
 use crate::dataset::text::flag;
 
 pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
@@ -17,10 +19,10 @@ pub fn read(path: &Path, root: &Node) -> Parsed<Annotations> {
     for object in objects.filter(|object| !flag(object.get("deleted"))) {
         let ignore = object.children.iter().any(|field| is_ignore_flag(&field.name) && flag(&field.text));
         let is_turned = object.all("robndbox").next().is_some();
-        for edges in outlines(object)? {
-            let mut shape = Shape { ignore, ..Shape::new(object.get("name"), edges) }.with(attributes(object));
-            if let Some(degrees) = shape.take_rotation().filter(|_| !is_turned) {
-                shape.edges = edges.and_then(|edges| outline::spun(edges, degrees));
+        for geometry in geometries(object)? {
+            let mut shape = Shape { ignore, ..Shape::new(object.get("name"), geometry) }.with(attributes(object));
+            if let (Some(degrees), Ok(edges), false) = (shape.take_rotation(), shape.edges, is_turned) {
+                Geometry { edges: shape.edges, figure: shape.figure } = Geometry::spun(edges, degrees);
             }
             entry.shapes.push(shape);
         }
@@ -37,32 +39,34 @@ fn attributes(object: &Node) -> impl Iterator<Item = (String, String)> {
 }
 
 /// An object's own boxes. Those of its `<part>`s lie a level down, and are not objects.
-fn outlines(object: &Node) -> Parsed<Vec<Outline>> {
-    let mut outlines = Vec::new();
+fn geometries(object: &Node) -> Parsed<Vec<Geometry>> {
+    let mut geometries = Vec::new();
     for node in object.all("robndbox") {
         let [x, y, w, h, radians] = node.numbers(["cx", "cy", "w", "h", "angle"])?;
-        outlines.push(outline::spun([x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0], radians.to_degrees()));
+        let unturned = [x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0];
+        let corners = outline::turned_corners(unturned, [x, y], radians.to_degrees());
+        geometries.push(Geometry::corners(corners, Marks::Heading));
     }
     // An upright box beside a turned one is of the same object.
-    if outlines.is_empty() {
+    if geometries.is_empty() {
         for node in object.all("bndbox") {
-            outlines.push(outline::points(&node.numbers(["xmin", "ymin", "xmax", "ymax"])?));
+            geometries.push(outline::points(&node.numbers(["xmin", "ymin", "xmax", "ymax"])?).into());
         }
     }
-    if outlines.is_empty() {
-        outlines.push(polygon(object)?);
+    if geometries.is_empty() {
+        geometries.push(polygon(object)?);
     }
-    Ok(outlines)
+    Ok(geometries)
 }
 
 /// Points are `<pt>` elements, or are numbered as `<x1>`, `<y1>`.
-fn polygon(object: &Node) -> Parsed<Outline> {
+fn polygon(object: &Node) -> Parsed<Geometry> {
     let Some(polygon) = object.all("polygon").next() else {
         let point = object.all("point").find_map(|point| point.numbers(["x", "y"]).ok());
-        return Ok(point.map_or(Err(Flaw::Unread("an object with no box")), |point| outline::keypoints(&point)));
+        return Ok(point.map_or(Err(Flaw::Unread("an object with no box")), |point| outline::keypoints(&point)).into());
     };
     let numbered = (1..).map(|n| [format!("x{n}"), format!("y{n}")]).take_while(|[x, _]| !polygon.get(x).is_empty());
     let points = polygon.all("pt").map(|point| point.numbers(["x", "y"]));
     let points = points.chain(numbered.map(|[x, y]| polygon.numbers([&x, &y]))).collect::<Parsed<Vec<_>>>()?;
-    Ok(outline::points(points.as_flattened()))
+    Ok(Geometry::polygon(points.as_flattened()))
 }

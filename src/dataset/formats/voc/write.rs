@@ -5,10 +5,11 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
-use crate::dataset::export::Record;
+use crate::OrientedBox;
+use crate::dataset::export::{Record, hundredths};
 use crate::printable::printable;
 
-/// An annotation with whole-pixel corners, which most readers insist on.
+/// An annotation with whole-pixel corners, which most readers insist on. A turned box also gets roLabelImg's fields.
 pub fn write(record: &Record, file_name: &str) -> Vec<u8> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     let annotation = xml.create_element("annotation").write_inner_content(|xml| {
@@ -22,13 +23,22 @@ pub fn write(record: &Record, file_name: &str) -> Vec<u8> {
                 leaves(xml, [("difficult", "0"), ("confidence", &score)])?;
                 let corners =
                     ["xmin", "ymin", "xmax", "ymax"].into_iter().zip(record.edges_inside(found).map(f32::round));
-                xml.create_element("bndbox").write_inner_content(|xml| leaves(xml, corners)).map(drop)
+                xml.create_element("bndbox").write_inner_content(|xml| leaves(xml, corners))?;
+                found.oriented().map_or(Ok(()), |oriented| turned(xml, oriented))
             })?;
         }
         Ok(())
     });
     annotation.expect("writing to memory succeeds");
     [xml.into_inner(), b"\n".into()].concat()
+}
+
+fn turned(xml: &mut Writer<Vec<u8>>, oriented: OrientedBox) -> io::Result<()> {
+    let [x, y] = oriented.centre().map(hundredths);
+    let [w, h] = oriented.sides().map(hundredths);
+    let fields = [("cx", x), ("cy", y), ("w", w), ("h", h), ("angle", oriented.angle.to_radians())];
+    leaves(xml, [("type", "robndbox")])?;
+    xml.create_element("robndbox").write_inner_content(|xml| leaves(xml, fields)).map(drop)
 }
 
 /// Elements that hold only text. XML has no way to write most control characters, so they are spelled out.

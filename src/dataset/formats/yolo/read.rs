@@ -12,12 +12,10 @@ use crate::dataset::annotations::{
 use crate::dataset::discovery::config::Config;
 use crate::dataset::discovery::locate::Locator;
 use crate::dataset::discovery::paths::{absolute, folder_of, identity, kinship, swap_folder};
-use crate::dataset::text::{self, lines, number, quote};
+use crate::dataset::geometry::Geometry;
+use crate::dataset::text::{self, SNIFFED_LINES, fields, lines, number, quote};
 use crate::dataset::{MAX_CLASSES, outline};
 use crate::{Error, Result};
-
-/// How many lines tell a label file from other text: enough to pass a heading and a few damaged rows.
-const SNIFFED_LINES: usize = 20;
 
 /// Reads the labels among `texts`, and those of the `listed` images wherever they lie.
 pub fn read(
@@ -111,15 +109,6 @@ pub fn greatest_class(text: &str) -> Option<usize> {
     classes.map(|class| class as usize).max()
 }
 
-fn fields(line: &str) -> Vec<&str> {
-    let line = line.split('#').next().unwrap_or(line);
-    let fields = line.split(|c: char| c.is_whitespace() || c == ';').map(|field| field.trim_end_matches(','));
-    match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
-        [only] => only.split(',').collect(),
-        ref several => several.to_vec(),
-    }
-}
-
 fn shapes(text: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Vec<Shape>> {
     check_boxes(lines(text).count())?;
     lines(text)
@@ -129,14 +118,15 @@ fn shapes(text: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Vec<Sh
 
 fn shape(row: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Shape> {
     let values = fields(row).into_iter().map(number).collect::<Parsed<Vec<_>>>()?;
-    let (class, edges, sizes) = match values[..] {
-        // A sixth value is a detector's confidence.
+    let (class, geometry, sizes) = match values[..] {
+        // A last value after a box or four corners is a detector's confidence.
         [class, x, y, w, h, ref rest @ ..] if rest.len() < 2 || keypoints => {
-            (class, outline::points(&[x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0]), &values[3..5])
+            (class, outline::points(&[x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0]).into(), &values[3..5])
         }
-        [class, x, y] => (class, outline::keypoints(&[x, y]), &[][..]),
+        [class, ref corners @ .., _] if corners.len() == 8 => (class, Geometry::polygon(corners), corners),
+        [class, x, y] => (class, outline::keypoints(&[x, y]).into(), &[][..]),
         [class, ref points @ ..] if points.len() > 4 && points.len() % 2 == 0 => {
-            (class, outline::points(points), points)
+            (class, Geometry::polygon(points), points)
         }
         _ => return Err(format!("{} is not a box or a polygon; keypoints need kpt_shape in the YAML", quote(row))),
     };
@@ -154,5 +144,5 @@ fn shape(row: &str, config: Option<&Config>, keypoints: bool) -> Parsed<Shape> {
         None if class < MAX_CLASSES as f64 => (class as usize).to_string(),
         None => return Err(format!("class {class} is past the limit of {MAX_CLASSES} classes")),
     };
-    Ok(Shape::new(name, edges))
+    Ok(Shape::new(name, geometry))
 }
