@@ -116,20 +116,28 @@ def _add_images(
             raise ValueError(f"there are more images than the {len(edges)} entries of boxes; give [] for an empty one")
         with _blamed_on(name):
             pixels = to_native(image, bgr=bgr)
-        dataset.add_image(name, pixels, edges[index], [str(label) for label in classes[index]])
+        add = dataset.add_image if edges[index].ndim == 2 else dataset.add_turned_image
+        add(name, pixels, edges[index], [str(label) for label in classes[index]])
         count += 1
     if count < len(edges):
         raise ValueError(f"boxes has {len(edges)} entries, and there are {count} images")
 
 
 def _edges(boxes: ArrayLike, name: str) -> NDArray[np.float32]:
+    """Upright boxes in the shape (n, 4), or the corners of turned ones in the shape (n, 4, 2)."""
     with _blamed_on(name):
         edges = np.array(boxes, dtype=np.float32)
-    if edges.size == 0 or edges.shape == (4,):
-        return edges.reshape(-1, 4)
-    if edges.ndim != 2 or edges.shape[1] != 4:
-        raise ValueError(f"{name} has shape {edges.shape}, not (n, 4): a row of left, top, right and bottom a box")
-    return edges
+    match edges.shape:
+        case (0,) | (4,) | (_, 4):
+            return edges.reshape(-1, 4)
+        case (8,) | (_, 8) | (4, 2) | (_, 4, 2):
+            return edges.reshape(-1, 4, 2)
+        case _ if edges.size == 0:
+            return edges.reshape(0, 4)
+    raise ValueError(
+        f"{name} has shape {edges.shape}: give (n, 4) for each box's left, top, right and bottom, "
+        "or (n, 4, 2) for the corners of turned boxes"
+    )
 
 
 def _classes(labels: object, count: int, names: Sequence[str] | None, name: str) -> list[str | int]:

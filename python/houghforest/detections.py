@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     import supervision
 
 # The fields that have an entry for each object.
-_COLUMNS = ("xyxy", "confidence", "class_id", "angle", "tracker_id")
+_COLUMNS = ("xyxy", "confidence", "class_id", "angle", "sides", "corners", "tracker_id")
+# What a table calls the parts of those that have several numbers an object.
+_TITLES = {
+    "xyxy": ["x1", "y1", "x2", "y2"],
+    "sides": ["width", "height"],
+    "corners": [f"corner{number}_{axis}" for number in range(1, 5) for axis in "xy"],
+}
 
 
 @dataclass(eq=False)
@@ -29,7 +35,9 @@ class Detections:
         class_id: The place of each one's class in `names`.
         names: The model's classes.
         size: The frame's width and height.
-        angle: How far each is turned clockwise, in degrees, if the model tells angles apart.
+        angle: How far each is turned clockwise, in degrees, if the model is oriented. `xyxy` then encloses it.
+        sides: The width and height of each turned box, of shape (n, 2). Its width lies along its angle.
+        corners: The own top left, top right, bottom right and bottom left of each turned box, of shape (n, 4, 2).
         tracker_id: The track that each belongs to, from `Detector.track` or a `Tracker`.
         source: The file that the frame came from, if any.
         frame: The frame's place in its video, stack or list of arrays.
@@ -42,6 +50,8 @@ class Detections:
     names: tuple[str, ...]
     size: tuple[int, int]
     angle: NDArray[np.float32] | None = None
+    sides: NDArray[np.float32] | None = None
+    corners: NDArray[np.float32] | None = None
     tracker_id: NDArray[np.int64] | None = None
     source: str | None = None
     frame: int = 0
@@ -100,8 +110,10 @@ class Detections:
 
         columns = {name: column.copy() for name, column in self._columns().items()}
         data: dict[str, Any] = {"class_name": self.class_name}
-        if "angle" in columns:
-            data["angle"] = columns.pop("angle")
+        # The last is where supervision looks for turned boxes.
+        for name, key in [("angle", "angle"), ("sides", "sides"), ("corners", "xyxyxyxy")]:
+            if name in columns:
+                data[key] = columns.pop(name)
         return supervision.Detections(**columns, data=data)
 
     def plot(self, image: ImageLike | None = None, *, bgr: bool = False, captions: bool = True) -> NDArray[np.uint8]:
@@ -129,5 +141,7 @@ class Detections:
         table = {name: np.full(len(self), getattr(self, name)) for name in ("source", "frame", "time")}
         table["class_name"] = self.class_name
         columns = self._columns()
-        edges = dict(zip(("x1", "y1", "x2", "y2"), columns.pop("xyxy").T, strict=True))
-        return table | edges | columns
+        for name, titles in _TITLES.items():
+            if name in columns:
+                table |= zip(titles, columns.pop(name).reshape(-1, len(titles)).T, strict=True)
+        return table | columns

@@ -40,6 +40,7 @@ def train(
         images: Without `data`, the images, in any form that `Detector.detect` takes. With `data`, the folder of its
             images if they lie elsewhere.
         boxes: For each image, its boxes as rows of left, top, right and bottom in pixels. With none it is background.
+            Turned boxes are their corners, of shape (n, 4, 2) or (n, 8), and train an oriented model.
         labels: For each image, the class of each box, or one class for them all. A class is a name or a number.
             The default is one class, "object".
         names: The classes in order, which numbers in `labels` then index. The default is those of `labels`, sorted.

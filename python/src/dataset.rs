@@ -61,6 +61,18 @@ impl Dataset {
         detached(py, || self.0.add_image(name, image.to_rgb(), &boxes))
     }
 
+    fn add_turned_image(
+        &mut self,
+        py: Python,
+        name: &str,
+        image: &Image,
+        corners: Vec<[[f32; 2]; 4]>,
+        labels: Vec<String>,
+    ) -> PyResult<()> {
+        let boxes = Vec::from_iter(labels.iter().map(String::as_str).zip(corners));
+        detached(py, || self.0.add_turned_image(name, image.to_rgb(), &boxes))
+    }
+
     fn add_background_image(&mut self, py: Python, name: &str, image: &Image) -> PyResult<()> {
         detached(py, || self.0.add_background_image(name, image.to_rgb()))
     }

@@ -1,9 +1,9 @@
 //! A detector that threads may share, and its frames in flight.
 
-use houghforest::{AsFrame, Detection, Error, Frame};
+use houghforest::{AsFrame, Detection, Error, Frame, Orientation};
 use pyo3::prelude::*;
 
-use crate::detections::Columns;
+use crate::detections::{Columns, Turns};
 use crate::errors::{detached, exception, json};
 use crate::fork::ProcessLocal;
 use crate::image::Image;
@@ -64,7 +64,7 @@ pub struct Pending {
 #[pyclass(frozen, module = "houghforest._native")]
 pub struct Detector {
     detector: ProcessLocal<houghforest::Detector>,
-    has_angles: bool,
+    turns: Turns,
     /// The threshold that was asked for, if any.
     chosen: Option<f32>,
     #[pyo3(get)]
@@ -88,7 +88,7 @@ impl Detector {
                 Ok((search(detector)?, detector.take_warnings()))
             })
         })?;
-        Ok((Columns::new(py, &rows, self.has_angles), warnings))
+        Ok((Columns::new(py, &rows, self.turns), warnings))
     }
 }
 
@@ -99,7 +99,7 @@ impl Detector {
         let options = houghforest::Options::try_from(options)?;
         let detector = detached(py, || houghforest::Detector::new(&model.0, &options))?;
         Ok(Self {
-            has_angles: detector.gives_angles(),
+            turns: Turns { angles: model.0.gives_angles(), sides: model.0.orientation() != Orientation::Upright },
             chosen: options.threshold,
             class_thresholds: detector.class_thresholds(),
             detector: ProcessLocal::new(detector),

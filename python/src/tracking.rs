@@ -42,7 +42,7 @@ impl Tracker {
         })?;
         let rows = Vec::from_iter(tracks.iter().map(|track| track.detection));
         let ids = PyArray1::from_iter(py, tracks.iter().map(|track| track.id as i64));
-        Ok((Columns::new(py, &rows, detections.has_angles()), ids, Tracks(tracks)))
+        Ok((Columns::new(py, &rows, detections.turns()), ids, Tracks(tracks)))
     }
 }
 
