@@ -21,6 +21,7 @@
 
 mod assignment;
 mod association;
+mod edge;
 mod flow;
 mod kalman;
 mod line;

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::association::Association;
+use super::edge::Shapes;
 use super::flow::guess_velocities;
 use super::object::Object;
 use super::path::{Leg, Step};
@@ -80,6 +81,7 @@ impl<'a> IntoIterator for &'a Tracks {
 pub struct Tracker {
     thresholds: Thresholds,
     frame: Option<Rect>,
+    shapes: Shapes,
     objects: Vec<Object>,
     last_id: u64,
     /// The last frame's.
@@ -111,8 +113,8 @@ impl Tracker {
         self.thresholds.least_score()
     }
 
-    /// Says how large the frames are. With that, a track ends as soon as it leaves, and a line near the edge also
-    /// counts the objects that cross it before they are first detected or after they are last.
+    /// Says how large the frames are. With that, a box that the edge cuts is completed, a track ends as soon as it
+    /// leaves, and a line near the edge also counts the objects that cross it while they are not detected.
     pub fn set_frame_size(&mut self, width: u32, height: u32) {
         self.frame = Some(Rect::new(0.0, 0.0, width as f32, height as f32));
     }
@@ -122,6 +124,7 @@ impl Tracker {
     pub fn update(&mut self, detections: &[Detection], time: f64) -> Tracks {
         let mut detections = detections.to_vec();
         detections.retain(|found| self.thresholds.may_continue(found) && is_box(&found.rect));
+        self.complete_cut_boxes(&mut detections);
         let is_first_frame = self.time.is_none();
         self.predict(time);
         let owners = self.associate(&detections);
@@ -147,6 +150,22 @@ impl Tracker {
         guess_velocities(&mut self.objects);
         self.forget_ended(&mut tracks);
         tracks
+    }
+
+    fn complete_cut_boxes(&mut self, detections: &mut [Detection]) {
+        let Some(frame) = self.frame else { return };
+        let mut has_new_shape = false;
+        for found in detections.iter().filter(|found| self.thresholds.is_sure(found)) {
+            has_new_shape |= self.shapes.learn(found, &frame);
+        }
+        if has_new_shape {
+            // What began as a mere piece would mislead the vote on the first step.
+            let is_whole = |it: &Object| self.shapes.completed(&it.sighting, &frame) == it.sighting.rect;
+            self.objects.retain(|object| object.id.is_some() || is_whole(object));
+        }
+        for found in detections {
+            found.rect = self.shapes.completed(found, &frame);
+        }
     }
 
     fn predict(&mut self, time: f64) {

@@ -1,11 +1,13 @@
 //! A thousand identical parts on a belt, counted exactly.
 
 use houghforest::track::{Direction, Line, Zone};
+use houghforest::{Detection, Rect};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::support::{FPS, SIDE, at, tracker};
 
+const FRAME: Rect = Rect::new(0.0, 0.0, 640.0, 480.0);
 const PARTS: u64 = 1000;
 /// Lines at both edges of the frame, and in its middle.
 const LINES: [f32; 3] = [4.0, 320.0, 636.0];
@@ -33,6 +35,8 @@ struct Belt {
     bystander: bool,
     /// The share of its speed that a part seems to lose across the frame.
     perspective: f32,
+    /// Whether parts are also found while the frame's edge cuts them, by the piece that shows.
+    cut: bool,
 }
 
 impl Default for Belt {
@@ -49,6 +53,7 @@ impl Default for Belt {
             head_start: 0.0,
             bystander: false,
             perspective: 0.0,
+            cut: false,
         }
     }
 }
@@ -78,9 +83,11 @@ impl Belt {
             let mut found = Vec::new();
             for [x, y] in &mut parts {
                 *x += (self.speed)(frame) * SIDE * (1.0 - self.perspective * (*x / 640.0).clamp(0.0, 1.0));
-                if (SIDE / 2.0..640.0 - SIDE / 2.0).contains(&(*x + right)) && !rng.random_bool(self.missed) {
+                let margin = if self.cut { -0.1 * SIDE } else { SIDE / 2.0 };
+                if (margin..640.0 - margin).contains(&(*x + right)) && !rng.random_bool(self.missed) {
                     let [dx, dy] = [(); 2].map(|()| self.jitter * SIDE * rng.random_range(-1.0..1.0));
-                    found.push(at(*x + right + dx, *y + down + dy));
+                    let whole = at(*x + right + dx, *y + down + dy);
+                    found.push(Detection { rect: whole.rect.intersection(&FRAME), ..whole });
                 }
             }
             if rng.random_bool(self.false_alarms) {
@@ -118,6 +125,14 @@ fn evenly_spaced_so_that_each_part_comes_to_where_another_was() {
     for pitch in [1.1, 1.3, 1.5, 2.0, 3.0] {
         assert_exact(Belt { pitch: [pitch; 2], ..Belt::default() });
         assert_exact(Belt { pitch: [pitch; 2], lanes: 4, ..Belt::default() });
+    }
+}
+
+#[test]
+fn with_boxes_that_the_frames_edge_cuts() {
+    for speed in [(|_| 1.1) as fn(u32) -> f32, |_| 1.3, |_| 1.5] {
+        assert_exact(Belt { speed, cut: true, pitch: [1.2, 1.5], lanes: 2, ..Belt::default() });
+        assert_exact(Belt { speed, cut: true, pitch: [1.2, 2.0], ..Belt::default() });
     }
 }
 
