@@ -47,12 +47,11 @@ fn sets(data: &Path, row: &str, scratch: &Path) -> Outcome<(Dataset, Vec<Dataset
 
     match part {
         "20" => train = few(&train, 20),
-        "15%" => train
-            .images
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, _)| index % 20 >= 3)
-            .for_each(|(_, image)| image.labels.clear()),
+        "15%" => {
+            for (_, image) in train.images.iter_mut().enumerate().filter(|(index, _)| index % 20 >= 3) {
+                image.labels.clear();
+            }
+        }
         _ => {}
     }
     let splits = if name == "cars" { &["test", "test-scale"][..] } else { &["test"] };

@@ -52,7 +52,8 @@ fn heading(columns: &[&str]) {
 
 /// Both presets on cars, through the shaders. The test cars are all about 100 px long.
 fn presets(data: &Path) -> Outcome<()> {
-    let (cars, test) = (open(data, "cars", "train")?, open(data, "cars", "test")?);
+    let cars = open(data, "cars", "train")?;
+    let test = open(data, "cars", "test")?;
     let options = Options { backend: Backend::Gpu, min_size: Some(75.0), max_size: Some(135.0), ..Options::default() };
     heading(&["Preset", "Best F", "Equal-error rate", "Leaves", "Votes"]);
     for name in ["gall", "weighted"] {

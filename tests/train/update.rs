@@ -3,7 +3,7 @@
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Model, Trained, images, update};
 
-use crate::support::{SHAPES, assert_parity, detector, drawn, reported, score};
+use crate::support::{SHAPES, assert_parity, detector, drawn, reported, score, train};
 
 fn arrows_and_discs() -> Scenes {
     Scenes { shapes: vec![Shape::Left, Shape::Right, Shape::Disc], ..Scenes::default() }
@@ -140,9 +140,13 @@ fn a_new_class_is_added_and_the_old_ones_stay() {
 
 #[test]
 fn objects_smaller_than_any_in_training_are_found_after_an_update() {
-    let small = Scenes { sizes: [20.0, 24.0], count: [3, 5], ..Scenes::default() };
-    let model = update(&SHAPES.model, &drawn(&small, 12).1).unwrap().model;
-    let [before, after] = [&SHAPES.model, &model].map(|model| score(model, &small).overall.ap50);
-    assert!(before < 0.4 && after > 0.85, "{before} became {after}");
-    assert_remembers(&model);
+    let large = Scenes { sizes: [90.0, 110.0], shapes: vec![Shape::Ring], ..Scenes::default() };
+    let small = Scenes { sizes: [22.0, 28.0], count: [3, 5], ..large.clone() };
+    let old = train(&large, "");
+    let new = update(&old.model, &drawn(&small, 12).1).unwrap();
+    let ap50s = |scenes| [&old, &new].map(|trained| ap50(&trained.model, scenes, 0));
+    let [before, after] = ap50s(&small);
+    assert!(before < 0.2 && after > 0.9, "{before} became {after}");
+    let [before, after] = ap50s(&large);
+    assert!(after > before - 0.03, "{before} became {after}");
 }

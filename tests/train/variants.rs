@@ -30,14 +30,7 @@ fn found(model: &Model) -> Vec<Detection> {
 fn assert_differs_and_works(name: &str, model: &Model, plain: &Model) {
     assert!(found(model) != found(plain), "{name} changes nothing");
     let scores = score(model, &rings());
-    println!(
-        "VARIANT {name} {} {} {} {}",
-        scores.overall.ap50,
-        scores.overall.ap,
-        model.summary().leaves,
-        model.summary().votes
-    );
-    assert!(scores.overall.ap50 > 0.75, "{name}\n{scores}");
+    assert!(scores.overall.ap50 > 0.97 && scores.overall.ap > 0.7, "{name}\n{scores}");
 }
 
 #[test]
@@ -48,6 +41,7 @@ fn every_setting_changes_what_a_forest_finds() {
         ("", "purity=0.7 transforms=true stages=3 refill=true select=greedy select=joint early_exit=false"),
         ("", "leaves=parzen leaves=mixture leaves=gaussian combine=multiply max_spread=10 min_probability=0.8"),
         ("objective=weighted", "alpha=20"),
+        ("weighting=0.3", "lower_only=true"),
         ("split=sum", "weight_penalty=0.02"),
         ("transforms=true", "pair_weight=1"),
     ];
@@ -122,8 +116,7 @@ fn weighting_lowers_patches_that_show_background_and_needs_fewer_votes() {
         let weights = sample_weights(&model, &image, labels[0].rect).unwrap();
         weights.iter().filter(|&&shade| shade < 128).count()
     });
-    println!("FAINT {weighted} {plain}");
-    assert!(weighted > plain, "{weighted} and {plain} faint patches");
+    assert!(weighted > 5 * plain, "{weighted} and {plain} faint patches");
 }
 
 #[test]
@@ -133,8 +126,7 @@ fn a_backprojected_box_lies_on_its_object() {
         let (image, labels) = Scenes { count: [1, 1], ..rings() }.draw(seed);
         let [mean, traced] = models.each_ref().map(|model| detector(model, Some(0.0)).detect(&image).unwrap()[0].rect);
         let object = labels[0].rect;
-        println!("BACK {} {}", traced.iou(&object), traced.intersection(&object).area() / object.area());
-        assert!(traced != mean && traced.iou(&object) > 0.4, "{traced:?} for {object:?}");
+        assert!(traced != mean && traced.iou(&object) > 0.7, "{traced:?} for {object:?}");
     }
 }
 
@@ -143,7 +135,6 @@ fn heads_judge_the_backprojected_boxes_that_are_reported() {
     let whole = houghforest::train(&RINGS.1, &quick("boxes=backprojection validate=false")).unwrap().model;
     let models = [forest(&RINGS.1, "boxes=backprojection"), whole];
     let [alone, with_heads] = models.map(|model| score(&model, &rings()).overall.ap50);
-    println!("HEADS {alone} {with_heads}");
     assert!(with_heads >= alone && with_heads > 0.9, "{alone} and {with_heads}");
 }
 
@@ -168,7 +159,6 @@ fn one_forest_for_many_classes_does_as_well_as_a_forest_for_each() {
     let separate = (0..shapes.len()).map(alone).sum::<f32>() / shapes.len() as f32;
     for rule in ["uniform", "taxonomy"] {
         let shared = score(&forest(&dataset, &format!("{paper} class_threshold={rule} effort=0.5")), &scenes);
-        println!("SHARED {rule} {} {separate}", shared.overall.ap50);
         assert!(shared.overall.ap50 > separate - 0.02, "{rule}: one forest each reaches {separate}\n{shared}");
     }
 }
@@ -183,20 +173,25 @@ fn planes_for_each_aspect_fit_tall_and_wide_boxes() {
 }
 
 #[test]
-fn a_plane_for_each_class_names_objects_and_like_classes_share_most() {
+fn a_plane_for_each_class_names_objects_and_thresholds_spare_votes() {
     let scenes = Scenes { shapes: vec![Shape::Left, Shape::Ring, Shape::Right], ..Scenes::default() };
     let (_folder, dataset) = drawn(&scenes, 30);
     let votes = |changes: &str| {
         let model = forest(&dataset, &format!("planes=class leaves=parzen min_probability=0 effort=0.3 {changes}"));
         let scores = score(&model, &scenes);
-        let summary = model.summary();
-        println!("CLASSES {changes} {}", scores.overall.ap50);
-        assert!(scores.overall.ap50 > 0.65, "{changes}\n{scores}");
-        assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
+        assert!(scores.overall.ap50 > 0.95, "{changes}\n{scores}");
         workload(&model, &Options::default(), &scenes.draw(1000).0).unwrap().votes
     };
     let counts = ["none", "uniform", "taxonomy"].map(|rule| votes(&format!("balance=classes class_threshold={rule}")));
     assert!(counts.is_sorted_by(|a, b| a > b) && counts[0] != votes("balance=objects"), "{counts:?}");
+}
+
+#[test]
+fn like_classes_share_most() {
+    // Small patches see the same edges on a ring as on a disc.
+    let scenes = Scenes { shapes: vec![Shape::Ring, Shape::Cross, Shape::Disc], ..Scenes::default() };
+    let summary = forest(&drawn(&scenes, 30).1, "planes=class balance=classes patch=4").summary();
+    assert_eq!(summary.taxonomy[0].groups, [[0], [2]], "{summary}");
 }
 
 #[test]

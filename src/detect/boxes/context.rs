@@ -63,7 +63,8 @@ pub(super) fn apply(proportions: &[Proportion], frame: Rect, least: f32, detecti
 
 /// A box with the same centre, whose build has changed by so much.
 fn rebuilt(rect: Rect, [size, shape]: Build) -> Rect {
-    let (w, h) = (rect.w * (size + shape).exp(), rect.h * (size - shape).exp());
+    let w = rect.w * (size + shape).exp();
+    let h = rect.h * (size - shape).exp();
     Rect::new(rect.x + (rect.w - w) / 2.0, rect.y + (rect.h - h) / 2.0, w, h)
 }
 

@@ -23,7 +23,8 @@ pub(super) fn clip(mut edges: [i32; 4], extent: [i32; 2]) -> [i32; 4] {
 pub(crate) fn describe<S: Simd>(simd: S, grid: &Grid, hypothesis: &Hypothesis, window: &mut Window) {
     let Hypothesis { edges, votes, plane, .. } = *hypothesis;
     window::sample(simd, grid, edges, window);
-    let (w, h) = (edges[2] - edges[0], edges[3] - edges[1]);
+    let w = edges[2] - edges[0];
+    let h = edges[3] - edges[1];
     // Eight times the base 2 logarithm, linear within an octave.
     let octave = (votes | 8).ilog2();
     let log_votes = 8 * octave + ((votes >> (octave - 3)) & 7);

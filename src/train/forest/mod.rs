@@ -102,7 +102,9 @@ fn descend(tree: &mut Tree, store: PatchStore, most: u8, settings: &Settings, se
     let mut layer = vec![0];
     let mut depth = 0;
     while !layer.is_empty() {
-        balance(&mut bags, settings.papers.balance);
+        if depth == 0 || !settings.papers.lower_only {
+            balance(&mut bags, settings.papers.balance);
+        }
         let may_grow = depth < most && tree.nodes.len() + 2 * layer.len() <= 1 << 16;
         let divide = |&node: &usize| {
             let parted = |split: Split, tests: &[Test]| {
@@ -134,7 +136,7 @@ fn descend(tree: &mut Tree, store: PatchStore, most: u8, settings: &Settings, se
             }
             bags[node] = Bag::default();
             for (child, mut side) in (usize::from(tree.nodes[node].left)..).zip(sides) {
-                side.reweigh(settings.weighting);
+                side.reweigh(settings.weighting, settings.papers.lower_only);
                 bags[child] = side;
                 layer.push(child);
             }

@@ -1,6 +1,8 @@
 //! Finds the best split for one node of the forest.
 
 use fearless_simd::Simd;
+use std::collections::BTreeSet;
+
 use rand::RngExt;
 
 use super::bag::{Bag, PatchStore, Sample};
@@ -12,9 +14,9 @@ use crate::model::split::{Split, Test};
 use crate::parallel::vectorised;
 use crate::train::boosting::histogram::{Binning, Cut, Gains, Histogram, Slots, Sums};
 use crate::train::random::Rng;
-use crate::train::settings::{Balance, Objective, Regression, Settings};
+use crate::train::settings::{Balance, Objective, Planes, Regression, Settings};
 
-/// Within the training budget, a split is chosen on at most this many samples.
+/// Within the training budget, a split is chosen on at most this many samples for each class that it must part.
 const SEARCH_SAMPLES: usize = 768;
 /// A node with a smaller share of objects would never vote, and is not split.
 const ONLY_BACKGROUND: f32 = 0.02;
@@ -47,6 +49,14 @@ pub(crate) struct Trial<'a> {
 fn some<T: Copy>(items: &[T], most: usize, rng: &mut Rng) -> Vec<T> {
     let step = items.len().div_ceil(most).max(1);
     items.iter().copied().skip(rng.random_range(0..step)).step_by(step).collect()
+}
+
+/// Classes count as one, unless each has a plane.
+fn classes_to_part(settings: &Settings, on_objects: &[Sample]) -> usize {
+    if settings.planes != Planes::Class {
+        return 1;
+    }
+    BTreeSet::from_iter(on_objects.iter().filter_map(|sample| Some(sample.part?.class))).len().max(1)
 }
 
 /// How much a node's split counts classes, and how much offsets.
@@ -158,7 +168,8 @@ pub(crate) fn best_split(
     // A few objects among much background cannot be parted by their offsets.
     let [classes, offsets] =
         if on_objects.len() < settings.min_leaf { [1.0, 0.0] } else { emphasis(settings, share, depth, rng) };
-    let most = if settings.papers.budget { SEARCH_SAMPLES } else { usize::MAX };
+    let most =
+        if settings.papers.budget { SEARCH_SAMPLES * classes_to_part(settings, &on_objects) } else { usize::MAX };
     let mut samples = some(if classes > 0.0 { &bag.samples } else { &on_objects }, most, rng);
     // The criteria' guards against dividing by zero suit weights of about one.
     let mean = samples.iter().map(|sample| sample.weight).sum::<f32>() / samples.len() as f32;

@@ -1,6 +1,6 @@
 //! Says which settings training cannot take as they were given.
 
-use super::{Choice, Leaves, Measure, Objective, Regression, Settings, Trees};
+use super::{Boxes, Choice, Leaves, Measure, Objective, Regression, Settings, Trees};
 use crate::Dataset;
 use crate::features::CHANNELS;
 use crate::model::head::{ABREAST, BLOCK};
@@ -26,6 +26,11 @@ impl Settings {
             if given != used {
                 warnings.push(format!("setting {name}: {given} is rounded to {used}"));
             }
+        }
+        if self.papers.boxes == Boxes::Backprojection {
+            // The moved box would be scored, and the unmoved one's backprojection reported.
+            used.regress_trees = 0;
+            used.refine_trees = Trees::Exactly(0);
         }
         warnings.extend(self.idle(dataset));
         (used, warnings)

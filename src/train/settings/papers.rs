@@ -36,6 +36,8 @@ pub struct PaperSettings {
     pub alpha: f32,
     /// What gets as much weight as the background.
     pub balance: Balance,
+    /// Whether the weight updates only lower weights, and are not normalised. Otherwise they compound from layer to layer.
+    pub lower_only: bool,
     /// λ for the squared weights of a weighted sum.
     pub weight_penalty: f32,
     /// Whether splits should keep a patch and its slightly changed copy together: equation 20.
@@ -75,6 +77,7 @@ impl Default for PaperSettings {
             regression: Regression::Variance,
             alpha: 2.0,
             balance: Balance::Objects,
+            lower_only: false,
             weight_penalty: 0.0,
             transforms: false,
             pair_weight: 0.1,
@@ -97,7 +100,7 @@ const PAPERS: &str = "regress_trees=0 verify_trees=0 refine_trees=0 name_trees=0
 
 const PRESETS: [(&str, &str); 2] = [
     ("gall", "channels=gall trees=15 tests=2000 weighting=0"),
-    ("weighted", "split=template objective=alternate weighting=1 trees=10 tests=256"),
+    ("weighted", "split=template objective=alternate weighting=1 lower_only=true trees=10 tests=256"),
 ];
 
 impl Settings {

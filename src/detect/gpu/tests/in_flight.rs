@@ -55,6 +55,8 @@ fn a_warm_frame_takes_one_submission_one_pass_no_allocation_and_few_bytes() {
     let mut detector = Detector::new(&model, &Options { min_size: Some(40.0), ..on(&contexts[0]) }).unwrap();
     detector.detect(&picture).unwrap();
     assert!(detector.gpu_work().unwrap().allocations > 10);
+    // The list of peaks grew in that frame, after the pyramid's resources were bound.
+    detector.detect(&picture).unwrap();
     assert_eq!(detector.detect(&picture).unwrap().len(), 1);
     let GpuWork { submissions, passes, allocations, uploaded_bytes, readback_bytes, .. } = detector.gpu_work().unwrap();
     assert_eq!([submissions, passes, allocations], [1, 1, 0]);
