@@ -67,7 +67,8 @@ struct Hypothesis {
     plane: u32,
     votes: u32,
     logit: i32,
-    padding: vec2<u32>,
+    angle: u32,
+    padding: u32,
 }
 
 // The count goes on past the end of the list, which tells the host to grow it.
@@ -78,8 +79,8 @@ struct Peaks {
 
 struct Verified {
     hypothesis: Hypothesis,
-    // The refining head's sums for the four edges, then the naming head's.
-    sums: array<i32, 4u + 4u * NAME_QUADS>,
+    // The refining head's sums, then the naming head's.
+    sums: array<i32, 4u * (MOVE_QUADS + NAME_QUADS)>,
 }
 
 struct Results {
@@ -174,6 +175,13 @@ fn byte_of(word: u32, place: u32) -> i32 {
 fn clip(edges: vec4<i32>, extent: vec2<i32>) -> vec4<i32> {
     let near = max(min(edges.xy, extent - LEAST_EXTENT), vec2(0));
     return vec4(near, max(min(edges.zw, extent), near + LEAST_EXTENT));
+}
+
+// The edges of a turned box, given twice its centre. That stays inside the level, and the box not too thin.
+fn place_box(centre: vec2<i32>, size: vec2<i32>, extent: vec2<i32>) -> vec4<i32> {
+    let sides = max(size, vec2(LEAST_EXTENT));
+    let near = (max(min(centre, 2 * extent), vec2(0)) - sides) >> vec2(1u);
+    return vec4(near, near + sides);
 }
 
 fn peak_count() -> u32 {

@@ -8,8 +8,8 @@ struct Head {
     quads: u32,
 }
 
-// Four edges, then the naming head's outputs.
-const SUM_COUNT = 4u + 4u * NAME_QUADS;
+// The outputs that move a box, then the naming head's.
+const SUM_COUNT = 4u * (MOVE_QUADS + NAME_QUADS);
 
 var<workgroup> sums: array<atomic<i32>, SUM_COUNT>;
 var<workgroup> leaves: array<u32, 64>;

@@ -59,6 +59,12 @@ fn mean_shift(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
     if lane == 0u {
         let shape = model[SHAPES + peak.plane];
         let half = (vec2(low_half(shape), high_half(shape)) * (1024 + GROWTH * at.z)) >> vec2(7u);
-        peaks.list[number].edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), job.tiles[peak.tile].extent);
+        let extent = job.tiles[peak.tile].extent;
+        if ORIENTED == 1u {
+            peaks.list[number].edges = place_box(8 * at.xy, 2 * half, extent);
+            peaks.list[number].angle = model[ANGLES + peak.plane];
+        } else {
+            peaks.list[number].edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), extent);
+        }
     }
 }

@@ -49,7 +49,7 @@ fn find_peaks(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
     if rank < PEAKS_A_BLOCK {
         let slot = atomicAdd(&peaks.count, 1u);
         if slot < arrayLength(&peaks.list) {
-            peaks.list[slot] = Hypothesis(vec4(0), origin + place, tile, plane, votes, 0, vec2(0u));
+            peaks.list[slot] = Hypothesis(vec4(0), origin + place, tile, plane, votes, 0, 0u, 0u);
         }
     }
 }

@@ -35,8 +35,8 @@ fn verify(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     hypothesis.logit = logit;
 
     let likely = logit > UNLIKELY;
-    add_head(Head(REFINE_SPLITS, REFINE_VALUES, select(UNLIKELY_REFINE_TREES, REFINE_TREES, likely), 1u), 0u, lane);
-    add_head(Head(NAME_SPLITS, NAME_VALUES, select(UNLIKELY_NAME_TREES, NAME_TREES, likely), NAME_QUADS), 4u, lane);
+    add_head(Head(REFINE_SPLITS, REFINE_VALUES, select(UNLIKELY_REFINE_TREES, REFINE_TREES, likely), MOVE_QUADS), 0u, lane);
+    add_head(Head(NAME_SPLITS, NAME_VALUES, select(UNLIKELY_NAME_TREES, NAME_TREES, likely), NAME_QUADS), 4u * MOVE_QUADS, lane);
 
     var own = 0u;
     if lane == 0u {

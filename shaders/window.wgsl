@@ -25,9 +25,12 @@ fn mix_cells(a: vec4<u32>, b: vec4<u32>, c: vec4<u32>, d: vec4<u32>, weights: ve
     return mixed;
 }
 
-fn sample(tile: u32, edges: vec4<i32>, place: vec2<i32>) -> vec4<u32> {
+fn sample(tile: u32, edges: vec4<i32>, angle: u32, place: vec2<i32>) -> vec4<u32> {
     let area = job.tiles[tile].cells;
-    let spread = ((2 * place - 15) * (edges.zw - edges.xy) * CONTEXT) >> vec2(9u);
+    var spread = ((2 * place - 15) * (edges.zw - edges.xy) * CONTEXT) >> vec2(9u);
+    if ORIENTED == 1u {
+        spread = rotated(spread, angle);
+    }
     let position = ((edges.xy + edges.zw + spread) >> vec2(2u)) - 8;
     let cell = (position >> vec2(4u)) - corner(area);
     let last = vec2(area.w, area.h) - 1;
@@ -35,7 +38,11 @@ fn sample(tile: u32, edges: vec4<i32>, place: vec2<i32>) -> vec4<u32> {
     let rows = job.tiles[tile].first_cell + sides.yw * u32(area.w) * BANKS;
     let share = vec2<u32>(position & vec2(15));
     let weights = vec2(16u - share.x, share.x).xyxy * vec2(16u - share.y, share.y).xxyy;
-    return mix_cells(cells[rows.x + sides.x], cells[rows.x + sides.z], cells[rows.y + sides.x], cells[rows.y + sides.z], weights);
+    let mixed = mix_cells(cells[rows.x + sides.x], cells[rows.x + sides.z], cells[rows.y + sides.x], cells[rows.y + sides.z], weights);
+    if ORIENTED == 1u && BANKS == 1u {
+        return turn_channels(mixed, angle);
+    }
+    return mixed;
 }
 
 // Halves the grid that starts at cell `finer` into the one after it.
@@ -50,7 +57,7 @@ fn pool(finer: u32, side: u32, lane: u32) {
 
 fn describe(hypothesis: Hypothesis, lane: u32) {
     for (var index = lane; index < 256u; index += 64u) {
-        window[index] = sample(hypothesis.tile, hypothesis.edges, unfold(index, 16));
+        window[index] = sample(hypothesis.tile, hypothesis.edges, hypothesis.angle, unfold(index, 16));
     }
     if lane == 0u {
         let size = vec2<u32>(hypothesis.edges.zw - hypothesis.edges.xy);

@@ -32,7 +32,13 @@ pub use image;
 pub use images::frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMatrix};
 pub use images::geometry::{Detection, Rect};
 pub use images::oriented::OrientedBox;
-pub use model::{Branching, Model, Summary};
+pub use model::{Branching, Model, Orientation, Summary};
 pub use train::{Drift, FalseAlarms, Progress, Settings, Trained, settings, train, train_with, update, update_with};
 #[cfg(feature = "gpu")]
 pub use wgpu;
+pub(crate) fn knob(name: &str, usual: f32) -> f32 {
+    static K: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    K.iter().find(|k| k.0 == name).map_or(usual, |k| k.1)
+}

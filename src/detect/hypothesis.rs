@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Rect;
 use crate::features::Level;
+use crate::features::turned::TURN;
 use crate::model::head::{self, Heads, ONE};
+use crate::{OrientedBox, Rect};
 
 /// Hough cells along the side of a block.
 pub(crate) const BLOCK: i32 = 8;
@@ -22,6 +23,8 @@ pub(crate) const GROWTH: i32 = 11;
 pub(crate) const TRAVEL: i32 = 32;
 /// The least width and height of a box, in 1/16 of a level pixel.
 pub(crate) const LEAST_EXTENT: i32 = 32;
+/// Steps of [`TURN`] in a radian.
+pub(crate) const RADIAN: i32 = 163;
 /// A verified box with no higher logit from the verifier is not worth every tree of the last two heads.
 pub(crate) const UNLIKELY: i32 = -3 * ONE;
 
@@ -48,13 +51,16 @@ pub(crate) struct Hypothesis {
     pub votes: u32,
     /// The verifier's log odds, in 1 / [`ONE`].
     pub logit: i32,
-    pub padding: [u32; 2],
+    /// How far the box is turned clockwise about its centre, in steps of [`TURN`].
+    pub angle: u32,
+    pub padding: u32,
 }
 
 impl Hypothesis {
     /// Its box in frame pixels.
-    pub fn rect(&self, level: Level) -> Rect {
+    pub fn outline(&self, level: Level) -> OrientedBox {
         let scale = level.shrink() / 16.0;
-        Rect::from_edges(self.edges.map(|edge| edge as f32 * scale))
+        let unturned = Rect::from_edges(self.edges.map(|edge| edge as f32 * scale));
+        OrientedBox { unturned, angle: self.angle as f32 * 360.0 / TURN as f32 }
     }
 }

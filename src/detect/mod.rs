@@ -171,7 +171,8 @@ impl Detector {
         let lowest = self.threshold.unwrap_or_else(|| model.class_thresholds.iter().copied().fold(1.0, f32::min));
         let fused = stages.time("suppress", || boxes::detections(model, frame, pixels, lowest, candidates));
         let reported = fused.iter().filter(|fused| {
-            let Detection { class, score, rect, .. } = fused.detection;
+            let Detection { class, score, .. } = fused.detection;
+            let rect = fused.detection.outline().unturned;
             let class_shown = self.wanted[class] && (fused.rank == 0 || options.second_choices);
             score >= self.threshold.unwrap_or(model.class_thresholds[class])
                 && class_shown

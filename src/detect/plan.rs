@@ -104,8 +104,10 @@ impl Planner {
 fn halo(model: &ServingModel) -> i32 {
     let spec = &model.spec;
     let votes = model.forest.reach() / 2 + i32::from(spec.radius) + i32::from(spec.stride) + 1;
-    // Mean shift grows a box by under a quarter, and the regressor at most doubles it.
-    let longest = i32::from(spec.longest()) * 5 / 2;
+    // Mean shift grows a box by under a quarter, and the regressor at most doubles it. A turned one reaches along
+    // an axis no further than both its sides together.
+    let turned = || spec.planes.iter().map(|plane| plane.shape[0] + plane.shape[1]).max().unwrap_or(0);
+    let longest = i32::from(if spec.is_oriented() { turned() } else { spec.longest() }) * 5 / 2;
     votes.max(longest * window::CONTEXT / 32 / 4 + 2)
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::ImageResult;
 use super::matching::Matcher;
+use crate::OrientedBox;
 use crate::images::oriented::turn_between;
 
 /// The longer side of a box that is less elongated says little of how its object lies.
@@ -23,30 +24,42 @@ pub struct Angles {
     pub right_heading: Option<f32>,
 }
 
+/// The box of each oriented detection that hits an object, and that object's.
+fn hits(images: &[ImageResult]) -> Vec<[OrientedBox; 2]> {
+    let mut hits = Vec::new();
+    for image in images.iter().filter(|image| image.detections.iter().any(|found| found.sides.is_some())) {
+        for (found, pair) in image.detections.iter().zip(Matcher::new(image).pair(0.5)) {
+            let label = pair.map(|pair| image.labels[pair]).filter(|label| !label.ignore);
+            hits.extend(label.map(|label| [found.outline(), label.outline()]));
+        }
+    }
+    hits
+}
+
 impl Angles {
     pub(super) fn of(images: &[ImageResult]) -> Self {
         let mut errors = Vec::new();
-        let mut headings = Vec::new();
-        let mut spans_full_turn = false;
-        for image in images.iter().filter(|image| image.detections.iter().any(|found| found.sides.is_some())) {
-            for (found, pair) in image.detections.iter().zip(Matcher::new(image).pair(0.5)) {
-                let found = found.outline();
-                spans_full_turn |= found.angle >= 180.0;
-                let Some(label) = pair.map(|pair| image.labels[pair]).filter(|label| !label.ignore) else { continue };
-                let lying = label.outline().lengthwise();
-                if lying.unturned.w >= LEAST_ASPECT * lying.unturned.h {
-                    errors.push(turn_between(lying.angle, found.lengthwise().angle, 180.0).abs());
-                }
-                headings.push(turn_between(label.outline().angle, found.angle, 360.0).abs() < RIGHT_HEADING);
+        for [found, label] in hits(images).into_iter().map(|pair| pair.map(|own| own.lengthwise())) {
+            if label.unturned.w >= LEAST_ASPECT * label.unturned.h {
+                errors.push(turn_between(label.angle, found.angle, 180.0).abs());
             }
         }
         errors.sort_unstable_by(f32::total_cmp);
         let median = || errors[(errors.len() - 1) / 2].midpoint(errors[errors.len() / 2]);
-        let right = || headings.iter().filter(|&&is_right| is_right).count() as f32 / headings.len() as f32;
+        let mut found = images.iter().flat_map(|image| &image.detections).filter_map(|found| found.oriented());
+        let spans_full_turn = found.any(|found| found.angle >= 180.0);
         Self {
             angle_error: (!errors.is_empty()).then(median),
-            right_heading: (spans_full_turn && !headings.is_empty()).then(right),
+            right_heading: spans_full_turn.then(|| Self::right_headings(images)).flatten(),
         }
+    }
+
+    /// The share of the objects found that have their label's heading.
+    pub(crate) fn right_headings(images: &[ImageResult]) -> Option<f32> {
+        let hits = hits(images);
+        let is_right =
+            |[found, label]: &&[OrientedBox; 2]| turn_between(label.angle, found.angle, 360.0).abs() < RIGHT_HEADING;
+        (!hits.is_empty()).then(|| hits.iter().filter(is_right).count() as f32 / hits.len() as f32)
     }
 
     /// As sentences, each after a space.

@@ -124,7 +124,7 @@ pub fn explain<'a>(
     let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
         detection,
         proposal,
-        regressed: leader.hypothesis.rect(leader.level),
+        regressed: leader.hypothesis.outline(leader.level).bounds(),
         logit: (!model.serving().heads.keep_above.is_empty()).then(|| leader.hypothesis.logit as f32 / ONE as f32),
         refined: leader.rect,
         examples: Vec::new(),

@@ -14,7 +14,7 @@ pub(super) fn trace_to_strongest(found: &mut [(Detection, Candidate)], candidate
     for (_, leader) in found {
         let [first, last] =
             [-0.5, 0.5].map(|side| by_x.partition_point(|other| x(other) < x(leader) + side * leader.rect.w));
-        let duplicates = by_x[first..last].iter().filter(|other| other.rect.iou(&leader.rect) > FUSION_IOU);
+        let duplicates = by_x[first..last].iter().filter(|other| other.outline().iou(&leader.outline()) > FUSION_IOU);
         *leader = duplicates.max_by_key(|other| other.hypothesis.votes).map_or(*leader, |&&strongest| strongest);
     }
 }

@@ -54,7 +54,7 @@ impl Peaks {
                 for (tile, layer) in tiles.iter().zip(&cpu.layers) {
                     for mut peak in layer.peaks.iter().copied() {
                         vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, &mut peak));
-                        peaks.push((peak.votes, identity(tile.level, &peak), peak.rect(tile.level)));
+                        peaks.push((peak.votes, identity(tile.level, &peak), peak.outline(tile.level).bounds()));
                     }
                 }
                 let list_votes = |index| is_detailed(index, found.len());

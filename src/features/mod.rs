@@ -9,6 +9,7 @@ mod level;
 pub(crate) mod pyramid;
 mod resample;
 pub(crate) mod standard;
+pub(crate) mod turned;
 pub(crate) mod window;
 
 pub use channels::Channels;

@@ -20,12 +20,18 @@ pub(crate) type Window = [Cell; CELLS];
 
 pub(crate) const BLANK: Window = [[0; CHANNELS]; CELLS];
 
+/// Twice the distance of a sample from the middle of a box that is `side` long.
+#[inline(always)]
+pub(super) fn spread(index: i32, side: i32) -> i32 {
+    ((2 * index - 15) * side * CONTEXT) >> 9
+}
+
 /// For each sample between two edges: the cells on either side, counted from `first`, and the second's share in 1/16.
 #[inline(always)]
 fn taps(near: i32, far: i32, first: i32, count: i32) -> [(usize, usize, u16); SIDE] {
     let mut taps = [(0, 0, 0); SIDE];
     for (index, tap) in (0..).zip(&mut taps) {
-        let position = ((near + far + (((2 * index - 15) * (far - near) * CONTEXT) >> 9)) >> 2) - 8;
+        let position = ((near + far + spread(index, far - near)) >> 2) - 8;
         let cell = |next: i32| ((position >> 4) + next - first).min(count - 1).max(0) as usize;
         *tap = (cell(0), cell(1), (position & 15) as u16);
     }
@@ -33,13 +39,13 @@ fn taps(near: i32, far: i32, first: i32, count: i32) -> [(usize, usize, u16); SI
 }
 
 #[inline(always)]
-fn wide<S: Simd>(simd: S, cell: &Cell) -> u16x16<S> {
+pub(super) fn wide<S: Simd>(simd: S, cell: &Cell) -> u16x16<S> {
     let bytes = u8x16::load_array_ref(simd, cell);
     bytes.combine(bytes).widen().0
 }
 
 #[inline(always)]
-fn store_two<S: Simd>(first: u16x16<S>, second: u16x16<S>, cells: &mut [Cell]) {
+pub(super) fn store_two<S: Simd>(first: u16x16<S>, second: u16x16<S>, cells: &mut [Cell]) {
     let bytes: u8x32<S> = first.relaxed_narrow(second);
     bytes.store_slice(cells[..2].as_flattened_mut());
 }
@@ -67,6 +73,12 @@ pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mu
             store_two(values[0], values[1], &mut window[y * SIDE + 2 * x..]);
         }
     }
+    pool(simd, window);
+}
+
+/// Fills the coarser grids from the finest.
+#[inline(always)]
+pub(super) fn pool<S: Simd>(simd: S, window: &mut Window) {
     for step in 0..GRIDS.len() - 1 {
         let (finer, finer_side) = GRIDS[step];
         let (first, side) = GRIDS[step + 1];

@@ -5,12 +5,12 @@ use std::mem::discriminant;
 
 use super::detail::Detail;
 use super::forest::{Forest, Tree};
-use super::head::{ABREAST, BLOCK, Head, HeadKind, LEAVES};
+use super::head::{ABREAST, BLOCK, HEADING_OUTPUTS, Head, HeadKind, Heads, LEAVES};
 use super::memory::{Memory, ReplayExample, Tally};
 use super::proportion::Proportion;
 use super::scoring::{Largest, Scoring};
 use super::split::{PatchShape, Term, Test};
-use super::{Contents, MAX_CLASSES, ServingModel, Spec, Split};
+use super::{Contents, MAX_CLASSES, Orientation, ServingModel, Spec, Split};
 use crate::features::{CHANNELS, window};
 
 type Checked = Result<(), &'static str>;
@@ -31,10 +31,13 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     }
     forest(&model.forest, spec)?;
     require(classes.len() * spec.angles() <= MAX_CLASSES, "it has too many classes for its angles")?;
-    head(&heads.regress, 4)?;
+    let expected = Heads::empty(classes.len() * spec.angles(), spec.orientation);
+    // A model whose headings failed validation keeps their outputs.
+    let has_spare_outputs = spec.orientation == Orientation::HalfTurn && heads.refine.outputs == HEADING_OUTPUTS;
+    head(&heads.regress, expected.regress.outputs)?;
     head(&heads.verify, 1)?;
-    head(&heads.refine, 4)?;
-    head(&heads.name, classes.len() * spec.angles())?;
+    head(&heads.refine, if has_spare_outputs { HEADING_OUTPUTS } else { expected.refine.outputs })?;
+    head(&heads.name, expected.name.outputs)?;
     let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));
     require(
         training.sharing.len() == classes.len() && training.sharing.iter().all(shares),

@@ -114,6 +114,7 @@ impl Spec {
                 Channels::Gall => features::Channels::Gall,
             },
             planes: each(self.planes, |Plane { shape, class, angle }| spec::Plane { shape, class, angle }),
+            orientation: spec::Orientation::Upright,
             boxes: match self.boxes {
                 Boxes::Mean => spec::Boxes::Mean,
                 Boxes::Backprojection => spec::Boxes::Backprojection,

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::Split;
+use super::{Orientation, Split};
 use crate::features::window::Window;
 
 pub(crate) const DEPTH: usize = 5;
@@ -15,6 +15,14 @@ pub(crate) const BLOCK: usize = 64;
 pub(crate) const ONE: i32 = 1 << 12;
 /// Trees walked side by side, so that their loads overlap. A head holds a multiple of this.
 pub(crate) const ABREAST: usize = 8;
+
+/// The outputs of a head that moves a box: its four edges; then its turn, if it is oriented; then, for the refining
+/// head of a model that learned headings, the cosine and sine of the object's heading in the box's own frame.
+pub(crate) const EDGE_OUTPUTS: usize = 4;
+pub(crate) const TURN_OUTPUTS: usize = 5;
+pub(crate) const HEADING_OUTPUTS: usize = 7;
+/// Room for the sums of the last two heads of any model.
+pub(crate) const MAX_SUMS: usize = HEADING_OUTPUTS.next_multiple_of(4) + super::MAX_CLASSES;
 
 /// A complete tree. The root is at 1, and the children of `n` at `2n` and `2n + 1`.
 pub(crate) type Splits = [Split; LEAVES];
@@ -67,6 +75,12 @@ pub(crate) fn limit_moves(sums: [i32; 4]) -> [i32; 4] {
     sums.map(|sum| sum.clamp(-ONE / 2, ONE / 2))
 }
 
+/// Radians that a box turns for an output of one. The same output then moves the ends of a thin box and of a square one
+/// by a like share of the window, and costs a like overlap.
+pub(crate) fn turn_scale([w, h]: [f32; 2]) -> f32 {
+    4.0 * w.min(h) / (w + h)
+}
+
 /// The heads, in the order that they run. One with no trees changes nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Heads {
@@ -83,14 +97,25 @@ pub(crate) struct Heads {
 }
 
 impl Heads {
-    pub fn empty(names: usize) -> Self {
+    pub fn empty(names: usize, orientation: Orientation) -> Self {
+        let (regress, refine) = match orientation {
+            Orientation::Upright => (EDGE_OUTPUTS, EDGE_OUTPUTS),
+            Orientation::HalfTurn => (TURN_OUTPUTS, TURN_OUTPUTS),
+            Orientation::FullTurn => (TURN_OUTPUTS, HEADING_OUTPUTS),
+        };
         Self {
-            regress: Head::new(4),
+            regress: Head::new(regress),
             verify: Head::new(1),
             keep_above: Vec::new(),
-            refine: Head::new(4),
+            refine: Head::new(refine),
             name: Head::new(names),
         }
+    }
+
+    /// The sums that come before the naming head's: the refining head's, padded to whole runs of four.
+    #[inline(always)]
+    pub fn move_sums(&self) -> usize {
+        self.refine.outputs.next_multiple_of(4)
     }
 }
 

@@ -28,6 +28,7 @@ pub(crate) use self::calibration::{Calibration, log_odds, sigmoid};
 pub(crate) use self::file::Contents;
 pub(crate) use self::memory::TrainingState;
 pub(crate) use self::serving::ServingModel;
+pub use self::spec::Orientation;
 pub(crate) use self::spec::Spec;
 pub(crate) use self::split::Split;
 pub use self::summary::Summary;
@@ -105,6 +106,11 @@ impl Model {
     /// The names that [`Detection::class`](crate::Detection::class) indexes.
     pub fn classes(&self) -> &[String] {
         &self.serving().classes
+    }
+
+    /// Whether its boxes are turned, and how far their angle reaches.
+    pub fn orientation(&self) -> Orientation {
+        self.serving().spec.orientation
     }
 
     /// The score that best parts objects from false alarms, over all classes. Each class has one of its own near it.

@@ -4,12 +4,12 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::forest::{Forest, Leaf, Node, Tree, Vote};
-use super::head::{BLOCK, Head, Heads, LEAVES, ONE};
+use super::head::{BLOCK, HEADING_OUTPUTS, Head, Heads, LEAVES, ONE, TURN_OUTPUTS};
 use super::proportion::Proportion;
 use super::scoring::Scoring;
 use super::spec::{Boxes, Plane, Selection};
 use super::split::{Term, Test};
-use super::{Calibration, Model, ServingModel, Spec, Split, check};
+use super::{Calibration, Model, Orientation, ServingModel, Spec, Split, check};
 use crate::features::{CHANNELS, Channels, window};
 
 fn split(rng: &mut Pcg64Mcg, cell: impl Fn(&mut Pcg64Mcg) -> usize) -> Split {
@@ -108,6 +108,20 @@ pub(crate) fn with_classes(seed: u64, classes: usize) -> Model {
     checked(serving)
 }
 
+/// The same with turned boxes and headings.
+pub(crate) fn oriented(seed: u64, channels: Channels) -> Model {
+    let rng = &mut Pcg64Mcg::seed_from_u64(seed);
+    let mut serving = variant(seed, channels, false).serving().clone();
+    serving.spec.orientation = Orientation::FullTurn;
+    for plane in &mut serving.spec.planes {
+        plane.angle = Some(rng.random_range(0..360));
+    }
+    serving.proportions.clear();
+    serving.heads.regress = head(rng, 72, TURN_OUTPUTS, 500);
+    serving.heads.refine = head(rng, 72, HEADING_OUTPUTS, 100);
+    checked(serving)
+}
+
 /// The same on any channels, with tests or with differences of two values.
 pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
     let rng = &mut Pcg64Mcg::seed_from_u64(seed);
@@ -119,6 +133,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
         stride: rng.random_range(2..=4),
         channels,
         planes,
+        orientation: Orientation::Upright,
         boxes: Boxes::Mean,
         selection: Selection::Merge,
     };

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::split::PatchShape;
 use crate::features::Channels;
+use crate::features::turned::TURN;
 
 /// The geometry and methods that a model was trained with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,7 @@ pub(crate) struct Spec {
     pub stride: u8,
     pub channels: Channels,
     pub planes: Vec<Plane>,
+    pub orientation: Orientation,
     pub boxes: Boxes,
     pub selection: Selection,
 }
@@ -31,9 +33,19 @@ impl Spec {
         self.planes.iter().flat_map(|plane| plane.shape).max().unwrap_or(0)
     }
 
-    /// How many angles it tells apart. Planes run through them in turn, and so do the outputs of the naming head.
+    /// Whether its boxes turn with their objects.
+    #[inline(always)]
+    pub fn is_oriented(&self) -> bool {
+        self.orientation != Orientation::Upright
+    }
+
+    /// How many angles its upright boxes are named by, which is one unless it comes from format 1. Planes run through
+    /// them in turn, and so do the outputs of the naming head.
     #[inline(always)]
     pub fn angles(&self) -> usize {
+        if self.is_oriented() {
+            return 1;
+        }
         1 + self.planes.iter().skip(1).take_while(|plane| plane.angle.is_some_and(|angle| angle > 0)).count()
     }
 
@@ -50,8 +62,30 @@ pub(crate) struct Plane {
     pub shape: [u16; 2],
     /// Their class, unless all share the plane.
     pub class: Option<u8>,
-    /// How far they are turned clockwise, in degrees, if the model tells angles apart.
+    /// How far they are turned clockwise, in degrees. In an oriented model, their box is turned with them.
     pub angle: Option<u16>,
+}
+
+impl Plane {
+    /// Its angle in steps of [`TURN`].
+    #[inline(always)]
+    pub fn steps(&self) -> u32 {
+        (u32::from(self.angle.unwrap_or(0)) * TURN + 180) / 360 % TURN
+    }
+}
+
+/// What a model says of an object's angle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Orientation {
+    /// Its boxes are upright.
+    #[default]
+    Upright,
+    /// They are turned, by the direction of their longer side: from 0 up to 180 degrees.
+    HalfTurn,
+    /// They are turned, and it tells which way the object faces: from 0 up to 360 degrees.
+    FullTurn,
 }
 
 /// Where a reported box comes from.

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::head::HeadKind;
-use super::{Branching, Contents, ServingModel, taxonomy};
+use super::{Branching, Contents, Orientation, ServingModel, taxonomy};
 
 /// What a model holds. It prints as text and serialises as JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +24,8 @@ pub struct Summary {
     pub look_alikes: Vec<String>,
     /// The longer side, in pixels, of the smallest box that is found by default: the default `--min-size`.
     pub min_size: f32,
+    /// Whether its boxes are turned, and how far their angle reaches.
+    pub orientation: Orientation,
     /// The size that objects are scaled to: the root of their area, in pixels.
     pub unit: u16,
     /// The side of a patch at that scale, in pixels.
@@ -57,6 +59,7 @@ impl Summary {
             class_thresholds: model.class_thresholds.clone(),
             look_alikes: look_alikes.map(|&class| model.classes[usize::from(class)].clone()).collect(),
             min_size: model.min_size(),
+            orientation: spec.orientation,
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
             planes: spec.planes.iter().map(|plane| plane.shape).collect(),
@@ -87,6 +90,11 @@ impl fmt::Display for Summary {
             writeln!(out, "by detail  {}", list(&self.look_alikes, |name| name.escape_debug().to_string()))?;
         }
         writeln!(out, "sizes      from {} px up to the whole frame", self.min_size)?;
+        match self.orientation {
+            Orientation::Upright => {}
+            Orientation::HalfTurn => writeln!(out, "angles     0 to 180°, along the longer side")?,
+            Orientation::FullTurn => writeln!(out, "angles     0 to 360°")?,
+        }
         writeln!(out, "unit       {} px, with patches of {} px", self.unit, self.patch)?;
         writeln!(out, "planes     {}", list(&self.planes, |[w, h]| format!("{w}x{h}")))?;
         writeln!(out, "forest     {} trees, {} leaves, {} votes", self.trees, self.leaves, self.votes)?;

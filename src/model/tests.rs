@@ -11,7 +11,8 @@ use crate::{Backend, Detector, Options};
 /// Small enough to damage in every way.
 fn small() -> Contents {
     let mut contents = Contents::clone(&random::model(1).contents);
-    contents.serving.heads = Heads { refine: contents.serving.heads.refine, ..Heads::empty(3) };
+    contents.serving.heads =
+        Heads { refine: contents.serving.heads.refine, ..Heads::empty(3, crate::Orientation::Upright) };
     contents
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn fit(sampler: &SceneSampler, effort: f32, seed: Seed, progress: Pro
     let Task { dataset, layout, settings, .. } = sampler.task;
     let images = Vec::from_iter(sampler.data.images().map(|image| &dataset.images[image]));
     let mut model = layout.blank.clone();
-    if settings.context && settings.angles == 1 {
+    if settings.context && !model.spec.is_oriented() {
         model.proportions = proportions::measure(images.iter().copied(), dataset.classes.len());
 
         model.scoring.largest = priors::largest(&images);

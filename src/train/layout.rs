@@ -1,15 +1,18 @@
 //! Sizes and shapes, taken from the boxes.
 
+use std::collections::BTreeSet;
+
 use super::quantile::quantile;
 use super::settings::{Measure, Planes, Settings, SplitKind};
-use crate::dataset::{Label, outline};
+use crate::dataset::{Label, Marks};
 use crate::features::Channels;
+use crate::images::oriented::turn_between;
 use crate::model::forest::Forest;
 use crate::model::head::Heads;
 use crate::model::scoring::Scoring;
 use crate::model::spec::Plane;
-use crate::model::{Calibration, MAX_CLASSES, ServingModel, Spec};
-use crate::{Dataset, Error, Rect, Result};
+use crate::model::{Calibration, MAX_CLASSES, Orientation, ServingModel, Spec};
+use crate::{Dataset, Error, OrientedBox, Rect, Result};
 
 /// The most planes for box shapes. Each one more splits the votes further.
 const MAX_SHAPES: usize = 5;
@@ -31,19 +34,21 @@ const ODD_SHAPES: f32 = 0.03;
 /// Rounds of k-medians. In one dimension it settles in a few.
 const CLUSTER_ROUNDS: usize = 8;
 
+/// The coarse angles in a full turn. A box is then at most 15° off, which the regressor makes up for.
+const USUAL_ANGLES: u16 = 12;
+/// A box with a heading keeps its own axes up to this aspect ratio, so that one pose does not fall into two planes.
+const NEARLY_SQUARE: f32 = 1.1;
+
 /// An untrained model with its geometry settled.
 pub(crate) struct Layout {
     pub blank: ServingModel,
 }
 
-/// The box around the ellipse that fills `rect`, once that is turned about its centre.
-pub(crate) fn turned(rect: Rect, degrees: f32) -> Rect {
-    let edges = outline::ellipse(
-        rect.centre().map(f64::from),
-        [rect.w, rect.h].map(|side| f64::from(side) / 2.0),
-        degrees.into(),
-    );
-    edges.map_or(rect, |edges| Rect::from_edges(edges.map(|edge| edge as f32)))
+/// A label's box as the planes take it. A turned one lies along its longer side.
+fn body(label: &Label) -> OrientedBox {
+    let Some(pose) = label.pose else { return label.rect.into() };
+    let [w, h] = pose.oriented.sides();
+    if pose.marks == Marks::Heading && h < NEARLY_SQUARE * w { pose.oriented } else { pose.oriented.lengthwise() }
 }
 
 fn aspect(rect: Rect) -> f32 {
@@ -73,7 +78,7 @@ fn cluster(aspects: &[f32]) -> Vec<f32> {
             centres = (0..count).map(|index| quantile(members(index), 0.5).unwrap_or(centres[index])).collect();
         }
         let errors = aspects.iter().map(|&value| (centres[nearest(&centres, value)] - value).abs());
-        if quantile(errors, 0.9).is_none_or(|error| error < EASY_STRETCH) {
+        if quantile(errors, 0.9).is_none_or(|error| error < crate::knob("EASY", EASY_STRETCH)) {
             break;
         }
     }
@@ -82,9 +87,9 @@ fn cluster(aspects: &[f32]) -> Vec<f32> {
 
 impl Layout {
     /// `labels` holds at least one box.
-    pub fn new(dataset: &Dataset, labels: &[Label], settings: &Settings) -> Result<Self> {
+    pub fn new(dataset: &Dataset, labels: &[Label], settings: &Settings, orientation: Orientation) -> Result<Self> {
         let of = |measure: fn(Rect) -> f32, share| {
-            quantile(labels.iter().map(|label| measure(label.rect)), share).unwrap_or(1.0)
+            quantile(labels.iter().map(|label| measure(body(label).unturned)), share).unwrap_or(1.0)
         };
         let size = |share| of(|rect| rect.size(), share);
         let or = |set: f32, chosen: f32| if set > 0.0 { set } else { chosen };
@@ -93,25 +98,31 @@ impl Layout {
             f32::from(settings.unit) / if settings.papers.measure == Measure::Longer { elongation } else { 1.0 };
         let unit = or(given, (ENLARGEMENT * size(0.05)).clamp(LEAST_UNIT, USUAL_UNIT)).round().max(8.0);
         let aspects = match settings.planes {
-            Planes::Shape => cluster(&labels.iter().map(|label| aspect(label.rect)).collect::<Vec<_>>()),
+            Planes::Shape => cluster(&labels.iter().map(|label| aspect(body(label).unturned)).collect::<Vec<_>>()),
             Planes::One => vec![of(aspect, 0.5)],
             Planes::Class => (0..dataset.classes.len())
-                .map(|class| labels.iter().filter(move |label| label.class == class).map(|label| aspect(label.rect)))
+                .map(|class| {
+                    labels.iter().filter(move |label| label.class == class).map(|label| aspect(body(label).unturned))
+                })
                 .map(|aspects| quantile(aspects, 0.5).unwrap_or(0.0))
                 .collect(),
         };
+        // A box is the same after a half turn, so a plane serves an angle and its opposite.
+        let count =
+            if settings.angles > 1 { settings.angles } else { crate::knob("ANGLES", USUAL_ANGLES.into()) as u16 } / 2;
+        let turned = || (0..count).map(|step| Some((180 * step + count / 2) / count)).collect();
+        let angles = if orientation == Orientation::Upright { vec![None] } else { turned() };
         let mut planes = Vec::new();
         for (index, aspect) in aspects.into_iter().enumerate() {
-            for step in 0..settings.angles {
-                let angle = (settings.angles > 1).then_some(360 * step / settings.angles);
-                let rect = turned(Rect::new(0.0, 0.0, aspect.exp(), 1.0), angle.unwrap_or(0).into());
-                let shape = shape_at(unit, rect);
-                planes.push(Plane { shape, class: (settings.planes == Planes::Class).then_some(index as u8), angle });
-            }
+            let shape = shape_at(unit, Rect::new(0.0, 0.0, aspect.exp(), 1.0));
+            let class = (settings.planes == Planes::Class).then_some(index as u8);
+            planes.extend(angles.iter().map(|&angle| Plane { shape, class, angle }));
         }
-        let names = dataset.classes.len() * usize::from(settings.angles);
-        if planes.len().max(names) > MAX_CLASSES {
-            return Err(Error::Invalid(format!("angles times classes, or times box shapes, is at most {MAX_CLASSES}")));
+        if planes.len() > MAX_CLASSES {
+            let count = planes.len();
+            return Err(Error::Invalid(format!(
+                "a model has at most {MAX_CLASSES} planes, and these angles need {count}"
+            )));
         }
         let spec = Spec {
             unit: unit as u16,
@@ -123,6 +134,7 @@ impl Layout {
                 settings.papers.channels
             },
             planes,
+            orientation,
             boxes: settings.papers.boxes,
             selection: settings.papers.select,
         };
@@ -130,7 +142,7 @@ impl Layout {
             classes: dataset.classes.iter().map(|class| class.name.clone()).collect(),
             spec,
             forest: Forest::default(),
-            heads: Heads::empty(names),
+            heads: Heads::empty(dataset.classes.len(), orientation),
             calibration: Calibration::NONE,
             threshold: 0.5,
             class_thresholds: vec![0.5; dataset.classes.len()],
@@ -148,7 +160,7 @@ impl Layout {
         Self {
             blank: ServingModel {
                 forest: Forest::default(),
-                heads: Heads::empty(model.heads.name.outputs),
+                heads: Heads::empty(model.heads.name.outputs, model.spec.orientation),
                 ..model.clone()
             },
         }
@@ -158,24 +170,33 @@ impl Layout {
         self.blank.spec.unit.into()
     }
 
-    /// A plane for the upright boxes of one class, unless one is within the regressor's easy reach of them.
-    pub fn missing_plane(&self, labels: &[Label]) -> Option<Plane> {
-        let usual = quantile(labels.iter().map(|label| aspect(label.rect)), 0.5)?;
+    /// A plane at each angle for the boxes of one class, unless some are within the regressor's easy reach of them.
+    pub fn missing_planes(&self, labels: &[Label]) -> Vec<Plane> {
+        let Some(usual) = quantile(labels.iter().map(|label| aspect(body(label).unturned)), 0.5) else {
+            return Vec::new();
+        };
         let planes = &self.blank.spec.planes;
         let class = planes[0].class.map(|_| labels[0].class as u8);
         let serves = |&Plane { shape: [w, h], class: own, .. }: &Plane| {
             own == class && ((f32::from(w) / f32::from(h)).ln() - usual).abs() < EASY_STRETCH
         };
+        if planes.iter().any(serves) {
+            return Vec::new();
+        }
         let shape = shape_at(self.unit(), Rect::new(0.0, 0.0, usual.exp(), 1.0));
-        (!planes.iter().any(serves)).then_some(Plane { shape, class, angle: None })
+        let angles = BTreeSet::from_iter(planes.iter().map(|plane| plane.angle));
+        angles.into_iter().map(|angle| Plane { shape, class, angle }).collect()
     }
 
-    /// Of the planes for a box's class and angle, the one nearest its shape.
-    pub fn plane(&self, label: &Label, angle: Option<u16>) -> Option<u8> {
-        let fits =
-            |plane: &Plane| plane.angle == angle && plane.class.is_none_or(|class| usize::from(class) == label.class);
-        let error =
-            |&Plane { shape: [w, h], .. }: &Plane| ((f32::from(w) / f32::from(h)).ln() - aspect(label.rect)).abs();
+    /// Of the planes for a box's class, the one nearest its shape and angle.
+    pub fn plane(&self, label: &Label) -> Option<u8> {
+        let own = body(label);
+        let fits = |plane: &Plane| plane.class.is_none_or(|class| usize::from(class) == label.class);
+        // Every shape has every angle, so the least sum has the least of each.
+        let error = |&Plane { shape: [w, h], angle, .. }: &Plane| {
+            let turn = angle.map_or(0.0, |angle| turn_between(own.angle, angle.into(), 180.0));
+            ((f32::from(w) / f32::from(h)).ln() - aspect(own.unturned)).abs() + turn.abs()
+        };
         let fitting = self.blank.spec.planes.iter().zip(0..=u8::MAX).filter(|(plane, _)| fits(plane));
         fitting.min_by(|a, b| error(a.0).total_cmp(&error(b.0))).map(|(_, index)| index)
     }

@@ -11,6 +11,7 @@ mod fit;
 mod forest;
 mod heads;
 mod layout;
+mod orientation;
 mod papers;
 mod priors;
 mod progress;

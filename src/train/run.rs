@@ -6,6 +6,7 @@ use super::augment::symmetry;
 use super::data::{screen, sources};
 use super::fit::fit;
 use super::layout::{self, Layout};
+use super::orientation;
 use super::papers::auxiliary::Auxiliary;
 use super::progress::ProgressSpan;
 use super::quantile::quantile;
@@ -27,10 +28,13 @@ const REMEDIES_SHARE: f32 = 0.1;
 pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     dataset.check()?;
     settings.check()?;
-    let (settings, mut warnings) = settings.in_effect(dataset);
+    let (mut settings, mut warnings) = settings.in_effect(dataset);
+    let given = dataset;
+    let (orientation, dataset) = orientation::choose(given, &mut settings)?;
+    let dataset = &*dataset;
     let seed = Seed(settings.seed);
     let labels = objects_of(dataset)?;
-    let layout = Layout::new(dataset, &labels, &settings)?;
+    let layout = Layout::new(dataset, &labels, &settings, orientation)?;
     let task = Task { dataset, layout: &layout, settings: &settings, auxiliary: &Auxiliary::default() };
 
     let reading = progress.part("reading images", 0.05);
@@ -57,9 +61,10 @@ pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSp
     check::all(&contents)
         .map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
     let model = &mut contents.serving;
+    warnings.extend(orientation::settle(model, given, &mut held_out.results));
     if sources::are_crops(&sampler.data.sources) {
         // Crops are validated at the unit size or above, so only their own sizes can say whether to enlarge frames.
-        let small = quantile(labels.iter().map(|label| label.rect.size()), layout::TOO_SMALL).unwrap_or(0.0);
+        let small = quantile(labels.iter().map(|label| label.outline().size()), layout::TOO_SMALL).unwrap_or(0.0);
         model.smallest = model.smallest.max(small.min(layout.unit()));
     } else if !held_out.results.is_empty() {
         calibration::limit_search(model, &mut held_out.results);

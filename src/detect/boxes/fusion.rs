@@ -2,8 +2,9 @@
 
 use super::detail;
 use super::refine::{Candidate, TOP_CLASSES};
-use crate::model::{ServingModel, sigmoid};
-use crate::{Detection, Frame, Rect};
+use crate::images::oriented::{direction, turn_between};
+use crate::model::{Orientation, ServingModel, sigmoid};
+use crate::{Detection, Frame, OrientedBox, Rect};
 
 /// A candidate whose IoU with a better one is above this is averaged into it.
 pub(crate) const FUSION_IOU: f32 = 0.65;
@@ -34,6 +35,9 @@ pub(crate) struct Fused {
 struct Group {
     weight: f32,
     edges: [f32; 4],
+    /// How far they are turned from the leader, in degrees.
+    turn: f32,
+    heading: [f32; 2],
     /// Their odds together, as a multiple of the leader's.
     odds_ratio: f32,
     classes: Vec<f32>,
@@ -44,6 +48,8 @@ impl Group {
     fn clear(&mut self) {
         self.weight = 0.0;
         self.edges = [0.0; 4];
+        self.turn = 0.0;
+        self.heading = [0.0; 2];
         self.odds_ratio = 0.0;
         self.classes.fill(0.0);
         self.angles.fill(0.0);
@@ -53,7 +59,13 @@ impl Group {
         let weight = sigmoid(member.log_odds).max(LEAST_WEIGHT);
         self.weight += weight;
         self.odds_ratio += ((member.log_odds - leader.log_odds) * SHARPNESS).exp();
-        for (sum, edge) in self.edges.iter_mut().zip(member.rect.edges()) {
+        let mut outline = member.outline();
+        if member.angle != leader.angle {
+            outline = outline.facing(leader.angle);
+            self.turn += weight * turn_between(leader.angle, outline.angle, 360.0);
+        }
+        self.heading = [0, 1].map(|axis| self.heading[axis] + weight * member.heading[axis]);
+        for (sum, edge) in self.edges.iter_mut().zip(outline.unturned.edges()) {
             *sum += weight * edge;
         }
         let angles = self.angles.len();
@@ -73,7 +85,8 @@ fn argmax(shares: &[f32]) -> usize {
 struct Placed {
     centre_x: f32,
     index: u32,
-    rect: Rect,
+    bounds: Rect,
+    area: f32,
 }
 
 pub(super) struct Fusion<'a> {
@@ -99,7 +112,12 @@ impl<'a> Fusion<'a> {
         candidates: &'a mut [Candidate],
     ) -> Self {
         Candidate::sort(candidates);
-        let place = |(&Candidate { rect, .. }, index)| Placed { centre_x: rect.centre()[0], index, rect };
+        let place = |(own, index): (&Candidate, u32)| Placed {
+            centre_x: own.rect.centre()[0],
+            index,
+            bounds: own.outline().bounds(),
+            area: own.rect.area(),
+        };
         let mut by_x = Vec::from_iter(candidates.iter().zip(0..).map(place));
         by_x.sort_unstable_by(|a, b| a.centre_x.total_cmp(&b.centre_x).then(a.index.cmp(&b.index)));
         let count = candidates.len();
@@ -124,18 +142,20 @@ impl<'a> Fusion<'a> {
     fn gather(&mut self, leader: usize, group: &mut Group) {
         let leader = &self.candidates[leader];
         let [x, _] = leader.rect.centre();
-        let first = self.by_x.partition_point(|other| other.centre_x < x - leader.rect.w);
+        let outline = leader.outline();
+        let bounds = outline.bounds();
+        let first = self.by_x.partition_point(|other| other.centre_x < x - bounds.w);
         let class_of = |candidate: &Candidate| usize::from(candidate.top_classes[0].0) / self.model.spec.angles();
         group.clear();
-        for other in self.by_x[first..].iter().take_while(|other| other.centre_x <= x + leader.rect.w) {
+        for other in self.by_x[first..].iter().take_while(|other| other.centre_x <= x + bounds.w) {
             // Most are far above or below, or of another size.
-            if leader.rect.intersection(&other.rect).area() <= UNRELATED * leader.rect.area().max(other.rect.area()) {
+            if bounds.intersection(&other.bounds).area() <= UNRELATED * outline.area().max(other.area) {
                 continue;
             }
             let index = other.index as usize;
             let member = &self.candidates[index];
             let competes = self.model.scoring.classes_compete || class_of(member) == class_of(leader);
-            let iou = if competes && !self.is_fused[index] { leader.rect.iou(&member.rect) } else { 0.0 };
+            let iou = if competes && !self.is_fused[index] { outline.iou(&member.outline()) } else { 0.0 };
             if iou > FUSION_IOU {
                 self.is_fused[index] = true;
                 group.add(member, leader);
@@ -145,14 +165,28 @@ impl<'a> Fusion<'a> {
         }
     }
 
+    /// A group's box, with no class or score yet. Only an upright one is cut to the frame.
+    fn mean_box(&self, leader: usize, group: &Group) -> Detection {
+        let unturned = Rect::from_edges(group.edges.map(|sum| sum / group.weight));
+        let mean = OrientedBox { unturned, angle: self.candidates[leader].angle + group.turn / group.weight };
+        match self.model.spec.orientation {
+            Orientation::HalfTurn => Detection::turned(0, 0.0, mean.lengthwise()),
+            Orientation::FullTurn => Detection::turned(0, 0.0, mean.facing(direction(group.heading))),
+            Orientation::Upright => {
+                let angle = self.model.spec.planes[argmax(&group.angles)].angle.map(f32::from);
+                Detection { angle, ..Detection::new(0, 0.0, unturned.intersection(&self.frame)) }
+            }
+        }
+    }
+
     /// Adds a group's mean box to `fused`, under each of its likeliest classes.
     fn report(&self, leader: usize, group: &mut Group, fused: &mut Vec<Fused>) {
-        let rect = Rect::from_edges(group.edges.map(|sum| sum / group.weight)).intersection(&self.frame);
+        let mean = self.mean_box(leader, group);
+        let rect = mean.rect;
         if group.weight == 0.0 || rect.area() <= 0.0 {
             return;
         }
         let objectness = sigmoid(self.candidates[leader].log_odds - self.penalties[leader] + group.odds_ratio.ln());
-        let angle = self.model.spec.planes[argmax(&group.angles)].angle.map(f32::from);
         for share in &mut group.classes {
             *share /= group.weight;
         }
@@ -165,11 +199,7 @@ impl<'a> Fusion<'a> {
             if rank > 0 && share < LEAST_SHARE {
                 break;
             }
-            fused.push(Fused {
-                detection: Detection { class, score: objectness * share, rect, angle, sides: None },
-                rank,
-                leader,
-            });
+            fused.push(Fused { detection: Detection { class, score: objectness * share, ..mean }, rank, leader });
         }
     }
 }

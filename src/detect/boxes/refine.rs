@@ -1,10 +1,11 @@
 //! Past the seam: the sums of the last two heads fit and name a verified box. Both back ends end here.
 
-use crate::Rect;
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
 use crate::features::Level;
+use crate::images::oriented::rotate;
 use crate::model::ServingModel;
-use crate::model::head::{ONE, limit_moves};
+use crate::model::head::{EDGE_OUTPUTS, ONE, limit_moves, turn_scale};
+use crate::{OrientedBox, Rect};
 
 /// The most classes that one box is reported under.
 pub(crate) const TOP_CLASSES: usize = 4;
@@ -15,20 +16,26 @@ pub(crate) struct Candidate {
     pub level: Level,
     /// As verified. Its tile is set to zero, since that depends on the plan.
     pub hypothesis: Hypothesis,
-    /// The refined box, in frame pixels.
+    /// The refined box, in frame pixels, before it is turned.
     pub rect: Rect,
+    /// How far it is turned clockwise, in degrees.
+    pub angle: f32,
+    /// A vector that points where the object faces, and is longer the surer that is.
+    pub heading: [f32; 2],
     pub log_odds: f32,
     /// The likeliest outputs of the naming head, and their probabilities.
     pub top_classes: [(u8, f32); TOP_CLASSES],
 }
 
 impl Candidate {
-    /// `sums` holds the refining head's four, and then the naming head's.
+    /// `sums` holds the refining head's, and then the naming head's.
     #[inline(always)]
     pub fn new(model: &ServingModel, level: Level, hypothesis: &Hypothesis, sums: &[i32]) -> Self {
-        let (&moves, logits) = sums.split_first_chunk().expect("there is a sum for each edge");
-        let rect = hypothesis.rect(level);
         let heads = &model.heads;
+        let (outputs, logits) = sums.split_at(heads.move_sums());
+        let &moves = outputs.first_chunk().expect("there is a sum for each edge");
+        let verified = hypothesis.outline(level);
+        let rect = verified.unturned;
         let mut log_odds = if heads.keep_above.is_empty() {
             model.forest.hough_score(hypothesis.plane, hypothesis.votes).ln()
         } else {
@@ -55,7 +62,20 @@ impl Candidate {
             top_classes
         };
         let hypothesis = Hypothesis { tile: 0, ..*hypothesis };
-        Self { level, hypothesis, rect: Rect::from_edges(edges), log_odds, top_classes }
+        let rect = Rect::from_edges(edges);
+        let mut candidate = Self { level, hypothesis, rect, angle: 0.0, heading: [0.0; 2], log_odds, top_classes };
+        if let [turn, cos, sin, _] = outputs[EDGE_OUTPUTS..] {
+            let turn = (turn as f32 / ONE as f32).clamp(-1.0, 1.0) * turn_scale(verified.sides());
+            let centre = verified.to_image([0, 1].map(|axis| rect.centre()[axis] - verified.centre()[axis]));
+            candidate.rect = OrientedBox::new(centre, [rect.w, rect.h], 0.0).unturned;
+            candidate.angle = verified.angle + turn.to_degrees();
+            candidate.heading = rotate([cos as f32, sin as f32], verified.angle);
+        }
+        candidate
+    }
+
+    pub fn outline(&self) -> OrientedBox {
+        OrientedBox { unturned: self.rect, angle: self.angle }
     }
 
     /// Sorts the best first, in an order that does not depend on the back end.

@@ -90,7 +90,9 @@ pub(in crate::detect) fn apply(model: &ServingModel, candidates: &mut Vec<Candid
     };
     let revised = |(index, log_odds): (usize, f32)| match model.spec.boxes {
         Boxes::Mean => Candidate { log_odds, ..candidates[index] },
-        Boxes::Backprojection => Candidate { log_odds, rect: claims[index].mask.rect(), ..candidates[index] },
+        Boxes::Backprojection => {
+            Candidate { log_odds, rect: claims[index].mask.rect(), angle: 0.0, ..candidates[index] }
+        }
     };
     *candidates = taken.into_iter().map(revised).collect();
 }

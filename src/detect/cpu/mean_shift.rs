@@ -3,7 +3,7 @@
 use fearless_simd::{i32x8, prelude::*, u32x8};
 
 use super::Layer;
-use super::regress::clip;
+use super::regress::{clip, place};
 use crate::detect::hypothesis::{BANDWIDTH_SQUARED, GROWTH, Hypothesis, KERNEL_RADIUS, SHIFT_STEPS, TRAVEL};
 use crate::detect::plan::Tile;
 use crate::features::Area;
@@ -72,10 +72,15 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
         at = [0, 1].map(|axis| (at[axis] + step[axis]).clamp((start[axis] - TRAVEL).max(0), start[axis] + TRAVEL));
         scale = (scale + step[2]).clamp(-16, 16);
     }
-    let [w, h] =
-        spec.planes[hypothesis.plane as usize].shape.map(|side| (i32::from(side) * (1024 + GROWTH * scale)) >> 7);
+    let plane = &spec.planes[hypothesis.plane as usize];
+    let [w, h] = plane.shape.map(|side| (i32::from(side) * (1024 + GROWTH * scale)) >> 7);
     let [x, y] = at.map(|position| 4 * position);
-    hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
+    if spec.is_oriented() {
+        hypothesis.edges = place([2 * x, 2 * y], [2 * w, 2 * h], own.extent);
+        hypothesis.angle = plane.steps();
+    } else {
+        hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
+    }
 }
 
 #[cfg(test)]

@@ -16,7 +16,8 @@ use crate::Frame;
 use crate::features::pyramid::Pyramid;
 use crate::features::window::{BLANK, Window};
 use crate::features::{Grid, channels};
-use crate::model::{MAX_CLASSES, ServingModel};
+use crate::model::ServingModel;
+use crate::model::head::MAX_SUMS;
 use crate::parallel::{Line, Threads, vectorised};
 
 /// Hypotheses that one task takes through the heads.
@@ -116,7 +117,7 @@ impl Cpu {
         self.outcomes.extend(layers.iter().flat_map(|layer| &layer.peaks).map(|&peak| (peak, None)));
         self.threads.chunks(&mut self.outcomes, HYPOTHESES_A_TASK, |_, run| {
             let Line(window) = &mut Line(BLANK);
-            let sums = &mut [0; 4 + MAX_CLASSES];
+            let sums = &mut [0; MAX_SUMS];
             vectorised!(simd => for (hypothesis, candidate) in run {
                 if verify_peak(simd, model, tiles, layers, hypothesis, window) {
                     verify::sum_last_heads(&model.heads, window, hypothesis, sums);
@@ -140,8 +141,12 @@ pub(crate) fn verify_peak<S: Simd>(
 ) -> bool {
     let index = hypothesis.tile as usize;
     mean_shift::shift(simd, &model.spec, tiles, layers, hypothesis);
-    regress::describe(simd, &layers[index].grid, hypothesis, window);
+    regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
     regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);
-    regress::describe(simd, &layers[index].grid, hypothesis, window);
+    regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
+    if model.spec.is_oriented() && crate::knob("TWICE", 0.0) > 0.0 {
+        regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);
+        regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
+    }
     verify::verify(&model.heads, window, hypothesis)
 }

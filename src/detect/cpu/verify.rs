@@ -3,7 +3,7 @@
 
 use crate::detect::hypothesis::{Hypothesis, UNLIKELY, last_trees};
 use crate::features::window::Window;
-use crate::model::head::{BLOCK, Heads};
+use crate::model::head::{BLOCK, EDGE_OUTPUTS, Heads};
 
 /// Sets the verifier's logit, and says whether the hypothesis passed every block.
 #[inline(always)]
@@ -19,13 +19,17 @@ pub(crate) fn verify(heads: &Heads, window: &Window, hypothesis: &mut Hypothesis
     true
 }
 
-/// Fills `sums` with the refining head's four, and then the naming head's.
+/// Fills `sums` with the refining head's, and then the naming head's.
 #[inline(always)]
 pub(crate) fn sum_last_heads(heads: &Heads, window: &Window, hypothesis: &Hypothesis, sums: &mut [i32]) {
     let [refine, name] = last_trees(heads, hypothesis.logit > UNLIKELY);
-    let (moves, logits) = sums[..4 + heads.name.outputs].split_at_mut(4);
+    let (moves, logits) = sums[..heads.move_sums() + heads.name.outputs].split_at_mut(heads.move_sums());
     moves.fill(0);
     logits.fill(0);
-    heads.refine.add(0..refine, window, moves);
+    // A constant width lets the compiler unroll the loop over outputs.
+    match heads.refine.outputs {
+        EDGE_OUTPUTS => heads.refine.add(0..refine, window, &mut moves[..EDGE_OUTPUTS]),
+        outputs => heads.refine.add(0..refine, window, &mut moves[..outputs]),
+    }
     heads.name.add(0..name, window, logits);
 }

@@ -78,9 +78,9 @@ pub(super) fn name_quads(model: &ServingModel) -> usize {
     model.heads.name.outputs.div_ceil(4)
 }
 
-/// The size of one result: a hypothesis, the refining head's four sums, and the naming head's.
+/// The size of one result: a hypothesis, the refining head's sums, and the naming head's.
 pub(super) fn verified_bytes(model: &ServingModel) -> u64 {
-    (size_of::<Hypothesis>() + size_of::<[i32; 4]>() * (1 + name_quads(model))) as u64
+    (size_of::<Hypothesis>() + size_of::<i32>() * (model.heads.move_sums() + 4 * name_quads(model))) as u64
 }
 
 impl Job {

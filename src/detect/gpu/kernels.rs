@@ -63,10 +63,15 @@ impl Kernel {
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
             Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Model, Hough, Peaks]),
             Self::MeanShift => ("mean shift", "mean_shift", shaders!("mean_shift"), &[Job, Model, Hough, Peaks]),
-            Self::Regress => ("regress", "regress", shaders!("window", "head", "regress"), &[Job, Cells, Model, Peaks]),
-            Self::Verify => {
-                ("verify", "verify", shaders!("window", "head", "verify"), &[Job, Cells, Model, Peaks, Results])
+            Self::Regress => {
+                ("regress", "regress", shaders!("turned", "window", "head", "regress"), &[Job, Cells, Model, Peaks])
             }
+            Self::Verify => (
+                "verify",
+                "verify",
+                shaders!("turned", "window", "head", "verify"),
+                &[Job, Cells, Model, Peaks, Results],
+            ),
         };
         Description { stage, entry, files, bindings }
     }

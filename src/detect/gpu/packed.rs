@@ -5,9 +5,10 @@ use std::fmt::Write;
 use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE, name_quads};
 use super::kernels::GROUPS_A_ROW;
 use crate::detect::hypothesis::{
-    BANDWIDTH_SQUARED, GROWTH, KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, SHIFT_STEPS, TRAVEL, UNLIKELY, last_trees,
+    BANDWIDTH_SQUARED, GROWTH, KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, RADIAN, SHIFT_STEPS, TRAVEL, UNLIKELY,
+    last_trees,
 };
-use crate::features::{Channels, channels, gall, standard, window};
+use crate::features::{Channels, channels, gall, standard, turned, window};
 use crate::model::head::{DEPTH, Head, ONE};
 use crate::model::split::{PAST_BAND, Term, Test};
 use crate::model::{ServingModel, Split};
@@ -64,9 +65,11 @@ impl Packed {
             forest.votes.iter().map(|vote| [vote.offset[0] as u8, vote.offset[1] as u8, vote.weight, vote.plane]);
         packed.section("VOTES", votes.map(u32::from_le_bytes));
         packed.section("SHAPES", spec.planes.iter().map(|plane| halves(plane.shape[0], plane.shape[1])));
-        packed.head("REGRESS", &heads.regress, 4);
+        packed.section("ANGLES", spec.planes.iter().map(|plane| plane.steps()));
+        packed.section("SINES", turned::SINES.iter().filter(|_| spec.is_oriented()).map(|&sine| sine as u32));
+        packed.head("REGRESS", &heads.regress, heads.move_sums());
         packed.head("VERIFY", &heads.verify, 1);
-        packed.head("REFINE", &heads.refine, 4);
+        packed.head("REFINE", &heads.refine, heads.move_sums());
         packed.head("NAME", &heads.name, 4 * name_quads(model));
         packed.section("KEEP_ABOVE", heads.keep_above.iter().map(|&least| least as u32));
         let test = forest.trees.iter().find_map(|tree| tree.tests.first());
@@ -79,6 +82,9 @@ impl Packed {
             ("SUMS", matches!(test, Some(Test::Sum { .. })).into()),
             ("TEMPLATES", matches!(test, Some(Test::Template(_))).into()),
             ("FLAT", standard::FLAT.into()),
+            ("ORIENTED", spec.is_oriented().into()),
+            ("TURN", turned::TURN as usize),
+            ("MOVE_QUADS", heads.move_sums() / 4),
             ("NAME_QUADS", name_quads(model)),
             ("UNLIKELY_REFINE_TREES", unlikely_refine_trees),
             ("UNLIKELY_NAME_TREES", unlikely_name_trees),
@@ -108,6 +114,7 @@ impl Packed {
             ("TRAVEL", TRAVEL),
             ("LEAST_EXTENT", LEAST_EXTENT),
             ("ONE", ONE),
+            ("RADIAN", RADIAN),
             ("UNLIKELY", UNLIKELY),
             ("PAST_BAND", PAST_BAND.into()),
         ];

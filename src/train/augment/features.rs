@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::sampler::SceneSampler;
 use super::scene::Scene;
+use crate::OrientedBox;
 use crate::dataset::Label;
 use crate::detect::cpu::{Cpu, mean_shift};
 use crate::detect::hypothesis::Hypothesis;
@@ -34,14 +35,14 @@ impl SceneFeatures<'_> {
         peaks
     }
 
-    pub fn rect(&self, hypothesis: &Hypothesis) -> crate::Rect {
-        hypothesis.rect(self.tiles[hypothesis.tile as usize].level)
+    pub fn outline(&self, hypothesis: &Hypothesis) -> OrientedBox {
+        hypothesis.outline(self.tiles[hypothesis.tile as usize].level)
     }
 
     /// The object that a hypothesis overlaps most, and their intersection over union.
     pub fn best_match(&self, hypothesis: &Hypothesis) -> Option<(Label, f32)> {
-        let rect = self.rect(hypothesis);
-        self.scene.objects().map(|label| (*label, label.rect.iou(&rect))).max_by(|a, b| a.1.total_cmp(&b.1))
+        let own = self.outline(hypothesis);
+        self.scene.objects().map(|label| (*label, label.outline().iou(&own))).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 

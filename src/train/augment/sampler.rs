@@ -1,5 +1,7 @@
 //! Makes augmented scenes. Their cost doesn't depend on the size or number of the images.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -11,7 +13,7 @@ use crate::train::data::sources::Source;
 use crate::train::data::{MAX_ZOOM, MAX_ZOOM_REDUCED, Region, TrainingSet};
 use crate::train::random::{Rng, octaves};
 use crate::train::task::Task;
-use crate::{Error, Rect, Result};
+use crate::{Error, OrientedBox, Rect, Result};
 
 /// The share of scenes that are not made around an object.
 const BACKDROPS: f64 = 0.18;
@@ -76,6 +78,11 @@ impl<'a> SceneSampler<'a> {
         self.task.layout.unit()
     }
 
+    /// Whether objects are shown at every angle.
+    pub fn is_oriented(&self) -> bool {
+        self.task.layout.blank.spec.is_oriented()
+    }
+
     /// How many samples a fit takes, as a multiple of the usual. A few boxes have less to teach.
     pub fn effort(&self) -> f32 {
         let settings = self.task.settings;
@@ -85,7 +92,7 @@ impl<'a> SceneSampler<'a> {
 
     pub fn scene(&self, rng: &mut Rng) -> Scene {
         let mut scene = match self.look_alike(rng) {
-            Some(Region { source, rect }) => self.around(rng, source, rect),
+            Some(Region { source, outline }) => self.around(rng, source, outline),
             None if self.data.objects.is_empty()
                 || rng.random_bool(if self.augmenter.enabled { BACKDROPS } else { 0.5 }) =>
             {
@@ -93,29 +100,23 @@ impl<'a> SceneSampler<'a> {
             }
             None => {
                 let (source, label) = self.data.any_object(rng);
-                self.around(rng, source, label.rect)
+                self.around(rng, source, label.outline())
             }
         };
-        let planes = &self.task.layout.blank.spec.planes;
-        if let Some(angle) = planes.choose(rng).and_then(|plane| plane.angle) {
-            let step = 360.0 / f32::from(self.task.settings.angles);
-            scene.rotate(f32::from(angle) + step * rng.random_range(-0.5..0.5));
-            scene.angle = Some(angle);
-        }
         self.augmenter.finish(rng, &mut scene);
         scene
     }
 
-    /// A scene that shows `rect` of a source, where it is or pasted. Objects and look-alikes are treated the same, so
+    /// A scene that shows an `object` of a source, where it is or pasted. Objects and look-alikes are treated the same, so
     /// that only what they show tells them apart.
-    fn around(&self, rng: &mut Rng, source: &Source, rect: Rect) -> Scene {
+    fn around(&self, rng: &mut Rng, source: &Source, object: OrientedBox) -> Scene {
         if !self.augmenter.enabled {
-            self.view(rng, source, self.unit() / rect.size(), Some(rect))
+            self.view(rng, source, self.unit() / object.size(), Some(object))
         } else if source.is_tight() || rng.random::<f32>() < self.augmenter.paste {
-            self.collage(rng, source, rect)
+            self.collage(rng, source, object)
         } else {
-            let zoom = self.zoom(rng, rect);
-            self.view(rng, source, zoom, Some(rect))
+            let zoom = self.zoom(rng, object);
+            self.view(rng, source, zoom, Some(object))
         }
     }
 
@@ -131,16 +132,19 @@ impl<'a> SceneSampler<'a> {
     }
 
     /// A zoom that puts an object a little above the unit size, without enlarging it more than detection would.
-    pub fn zoom(&self, rng: &mut Rng, object: Rect) -> f32 {
+    pub fn zoom(&self, rng: &mut Rng, object: OrientedBox) -> f32 {
         let least = self.unit() / object.size();
         least * octaves(rng, 0.0, (-least.log2()).clamp(LEAST_ZOOM, ZOOM))
     }
 
     /// Part of a source as it is, around `focus` if there is one.
-    fn view(&self, rng: &mut Rng, source: &Source, zoom: f32, focus: Option<Rect>) -> Scene {
-        let mut placement = Placement { scale: self.augmenter.pose(rng, zoom), from: [0.0; 2], to: [0.0; 2] };
+    fn view(&self, rng: &mut Rng, source: &Source, zoom: f32, focus: Option<OrientedBox>) -> Scene {
+        if self.is_oriented() {
+            return self.turned_view(rng, source, zoom, focus);
+        }
+        let mut placement = Placement::upright(self.augmenter.pose(rng, zoom), [0.0; 2], [0.0; 2]);
         let whole = placement.rect(source.bounds());
-        let focus = focus.map(|rect| placement.rect(rect));
+        let focus = focus.map(|focus| placement.rect(focus.unturned));
         let size = [whole.w, whole.h].map(|room| self.side().min(room));
         for (axis, side) in size.into_iter().enumerate() {
             let span = |rect: Rect| (rect.edges()[axis], rect.edges()[axis + 2]);
@@ -153,7 +157,32 @@ impl<'a> SceneSampler<'a> {
             placement.to[axis] = -(least + (most - least) * rng.random::<f32>()).min(far - side).max(near);
         }
         let mut scene = Scene::new(size);
-        scene.draw(scene.bounds(), source, &placement, None);
+        scene.draw(scene.bounds().into(), source, &placement, None);
+        scene
+    }
+
+    /// The same at any angle. Its middle keeps as far inside the source as the focus allows.
+    fn turned_view(&self, rng: &mut Rng, source: &Source, zoom: f32, focus: Option<OrientedBox>) -> Scene {
+        let bounds = source.bounds();
+        let mut scene = Scene::new([self.side().min(zoom * bounds.w.max(bounds.h)); 2]);
+        let reach = scene.bounds().w / zoom / 2.0;
+        let from = [0, 1].map(|axis| {
+            let room = [bounds.w, bounds.h][axis];
+            let inset = reach.min(room / 2.0);
+            let share = rng.random::<f32>();
+            let Some(focus) = focus else { return inset + (room - 2.0 * inset) * share };
+            let slack = (reach - focus.unturned.w.max(focus.unturned.h) / 2.0).max(0.0) * FRAC_1_SQRT_2;
+            let [least, most] = [-slack, slack].map(|offset| focus.centre()[axis] + offset);
+            (least + (most - least) * share).min(room - inset).max(inset).min(most).max(least)
+        });
+        let angles = [focus.map_or(0.0, |focus| focus.angle), rng.random_range(0.0..360.0)];
+        let angles = if rng.random::<f32>() < crate::knob("ASIS", 0.0) {
+            [angles[0], angles[0] + 90.0 * rng.random_range(0..4) as f32 + 0.01]
+        } else {
+            angles
+        };
+        let placement = Placement { scale: self.augmenter.pose(rng, zoom), from, to: scene.bounds().centre(), angles };
+        scene.draw(scene.bounds().into(), source, &placement, None);
         scene
     }
 
@@ -175,11 +204,11 @@ impl<'a> SceneSampler<'a> {
             while x < self.side() {
                 let source = self.data.any_backdrop(rng);
                 let mut placement =
-                    Placement { scale: self.augmenter.pose(rng, zoom), from: source.bounds().centre(), to: [0.0; 2] };
+                    Placement::upright(self.augmenter.pose(rng, zoom), source.bounds().centre(), [0.0; 2]);
                 let Rect { w, h, .. } = placement.rect(source.bounds());
                 let area = Rect::new(x, y, w.max(8.0).floor(), h.max(8.0).floor());
                 placement.to = area.centre();
-                scene.draw(area, source, &placement, None);
+                scene.draw(area.into(), source, &placement, None);
                 x += area.w;
                 lowest = lowest.min(area.h);
             }

@@ -3,10 +3,9 @@
 use image::{RgbImage, imageops};
 
 use super::warp::{self, Feather, Placement};
-use crate::Rect;
-use crate::dataset::Label;
+use crate::dataset::{Label, Marks, Pose};
 use crate::train::data::sources::Source;
-use crate::train::layout::turned;
+use crate::{OrientedBox, Rect};
 
 /// An object that shows less of itself than this is to be ignored, and one that shows less than a trace is not there.
 const VISIBLE: f32 = 0.65;
@@ -24,12 +23,10 @@ pub(crate) struct Scene {
     pub image: RgbImage,
     /// White on objects, if the sources have masks.
     pub mask: Option<RgbImage>,
-    /// Clipped to the image. Objects that are mostly hidden or outside are to be ignored.
+    /// Upright ones are clipped to the image. Objects that are mostly hidden or outside are to be ignored.
     pub labels: Vec<Label>,
     /// Regions that the labels said to ignore, with whatever is in them.
-    pub crowds: Vec<Rect>,
-    /// The angle of the planes that its objects belong to.
-    pub angle: Option<u16>,
+    pub crowds: Vec<OrientedBox>,
 }
 
 impl Scene {
@@ -46,9 +43,9 @@ impl Scene {
     }
 
     /// Whether a box that matches no object may still not be called background.
-    pub fn is_doubtful(&self, rect: Rect) -> bool {
-        self.crowds.iter().any(|crowd| crowd.intersection(&rect).area() > IN_CROWD * rect.area())
-            || self.labels.iter().any(|label| label.ignore && label.rect.iou(&rect) > NEAR_IGNORED)
+    pub fn is_doubtful(&self, found: OrientedBox) -> bool {
+        self.crowds.iter().any(|crowd| crowd.shared_area(&found) > IN_CROWD * found.area())
+            || self.labels.iter().any(|label| label.ignore && label.outline().iou(&found) > NEAR_IGNORED)
     }
 
     /// The share of a region that the mask calls object. With no mask, all of it is.
@@ -63,60 +60,59 @@ impl Scene {
         [&mut self.image].into_iter().chain(&mut self.mask)
     }
 
-    /// A quarter turn clockwise.
+    /// A quarter turn clockwise, of a scene whose boxes are upright.
     pub fn turn(&mut self) {
         let height = self.bounds().h;
         for picture in self.pictures() {
             *picture = imageops::rotate90(picture);
         }
-        for rect in self.labels.iter_mut().map(|label| &mut label.rect).chain(&mut self.crowds) {
+        let crowds = self.crowds.iter_mut().map(|crowd| &mut crowd.unturned);
+        for rect in self.labels.iter_mut().map(|label| &mut label.rect).chain(crowds) {
             *rect = Rect::new(height - rect.y - rect.h, rect.x, rect.h, rect.w);
         }
     }
 
-    /// Turns it clockwise about its centre. Its corners are lost.
-    pub fn rotate(&mut self, degrees: f32) {
-        let bounds = self.bounds();
-        let (sin, cos) = degrees.to_radians().sin_cos();
-        for picture in self.pictures() {
-            *picture = warp::rotated(picture, degrees);
-        }
-        let moved = |rect: Rect| {
-            let [x, y] = [0, 1].map(|axis| rect.centre()[axis] - bounds.centre()[axis]);
-            turned(Rect { x: rect.x + x * cos - y * sin - x, y: rect.y + x * sin + y * cos - y, ..rect }, degrees)
-        };
-        for crowd in self.crowds.iter_mut() {
-            *crowd = moved(*crowd);
-        }
-        for label in std::mem::take(&mut self.labels) {
-            self.add(Label { rect: moved(label.rect), ..label }, bounds, VISIBLE);
+    /// Adds a label of which so much area shows.
+    fn add(&mut self, label: Label, shown: f32, whole: f32, least: f32) {
+        if shown > TRACE * whole {
+            self.labels.push(Label { ignore: shown < least * whole, ..label });
         }
     }
 
-    /// Adds the part of a label that is `shown`.
-    fn add(&mut self, label: Label, shown: Rect, least: f32) {
-        let rect = label.rect.intersection(&shown);
-        if rect.area() > TRACE * label.rect.area() {
-            self.labels.push(Label { rect, ignore: label.ignore || rect.area() < least * label.rect.area(), ..label });
-        }
-    }
-
-    pub fn draw(&mut self, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
+    pub fn draw(&mut self, area: OrientedBox, source: &Source, placement: &Placement, feather: Option<Feather>) {
         warp::draw(&mut self.image, area, source, placement, feather);
         if let Some(mask) = &source.mask {
             let canvas = self.mask.get_or_insert_with(|| RgbImage::new(self.image.width(), self.image.height()));
             warp::draw(canvas, area, mask, placement, feather);
         }
-        let shown = area.intersection(&self.bounds());
+        let bounds = self.bounds();
+        let shown = if area.angle == 0.0 { area.unturned.intersection(&bounds).into() } else { area };
         for label in &mut self.labels {
-            label.ignore |= label.rect.intersection(&shown).area() > HIDDEN * label.rect.area();
+            label.ignore |= label.outline().shared_area(&shown) > HIDDEN * label.outline().area();
         }
+        let least = if feather.is_some() { VISIBLE_PASTED } else { VISIBLE };
         for label in &source.labels {
-            let rect = placement.rect(label.rect);
-            if label.ignore {
-                self.crowds.extend(Some(rect.intersection(&shown)).filter(|crowd| crowd.area() > 0.0));
-            } else {
-                self.add(Label { rect, ..*label }, shown, if feather.is_some() { VISIBLE_PASTED } else { VISIBLE });
+            match label.pose {
+                None if label.ignore && placement.is_upright() => {
+                    let crowd = placement.rect(label.rect).intersection(&shown.bounds());
+                    self.crowds.extend((crowd.area() > 0.0).then_some(OrientedBox::from(crowd)));
+                }
+                _ if label.ignore => {
+                    let crowd = placement.outline(label.outline());
+                    self.crowds.extend((crowd.shared_area(&shown) > 0.0).then_some(crowd));
+                }
+                None => {
+                    let whole = placement.rect(label.rect);
+                    let rect = whole.intersection(&shown.unturned);
+                    self.add(Label { rect, ..*label }, rect.area(), whole.area(), least);
+                }
+                Some(Pose { oriented, marks }) => {
+                    let whole = oriented.mapped(|point| placement.point(point));
+                    // Nothing says which way the mirror image of an object faces.
+                    let marks = if placement.is_mirrored() { Marks::Corners } else { marks };
+                    let visible = whole.shared_area(&shown).min(whole.shared_area(&bounds.into()));
+                    self.add(Label::turned(label.class, whole, marks), visible, whole.area(), least);
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::sampler::SceneSampler;
 use super::warp;
-use crate::Rect;
+use crate::OrientedBox;
 use crate::features::descriptor;
 use crate::features::window::GRIDS;
 use crate::model::memory::Symmetry;
@@ -58,22 +58,21 @@ pub(crate) fn find(sampler: &SceneSampler, seed: Seed) -> Symmetry {
     let example = |(source, label): (&Source, crate::dataset::Label)| Example {
         image: source.image,
         class: label.class,
-        descriptors: descriptors(source, label.rect),
+        descriptors: descriptors(source, label.outline()),
     };
     let examples: Vec<_> = objects.concat().into_par_iter().map(example).collect();
     let decide = |choice, test: &dyn Fn() -> bool| choice == Choice::Always || (choice == Choice::Auto && test());
     let flip = decide(settings.flip, &|| !Neighbours::find(&examples, Pose::Flipped).confuse_classes());
-    let turn = settings.angles == 1
-        && decide(settings.turn, &|| {
-            let neighbours = Neighbours::find(&examples, Pose::Turned);
-            flip && neighbours.ignore_pose() && !neighbours.confuse_classes()
-        });
+    let turn = decide(settings.turn, &|| {
+        let neighbours = Neighbours::find(&examples, Pose::Turned);
+        flip && neighbours.ignore_pose() && !neighbours.confuse_classes()
+    });
 
     Symmetry { flip, turn }
 }
 
-fn descriptors(source: &Source, rect: Rect) -> [Vec<u8>; 3] {
-    let canvas = warp::resized(source, rect, [descriptor::SIDE; 2]);
+fn descriptors(source: &Source, outline: OrientedBox) -> [Vec<u8>; 3] {
+    let canvas = warp::resized(source, outline, [descriptor::SIDE; 2]);
     let poses = [canvas.clone(), imageops::flip_horizontal(&canvas), imageops::rotate90(&canvas)];
     poses.map(|posed| descriptor::of(&posed)[GRIDS[1].0..GRIDS[2].0].as_flattened().to_vec())
 }

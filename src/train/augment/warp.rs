@@ -1,12 +1,13 @@
-//! Drawing part of a source on a canvas: scaled, flipped and feathered.
+//! Drawing part of a source on a canvas: scaled, flipped, turned and feathered.
 
 use image::{RgbImage, imageops};
 use rand::RngExt;
 
-use crate::Rect;
+use crate::images::oriented::rotate;
 use crate::parallel::vectorised;
 use crate::train::data::sources::Source;
 use crate::train::random::Rng;
+use crate::{OrientedBox, Rect};
 
 /// Maps source pixels to canvas pixels.
 #[derive(Clone, Copy)]
@@ -16,9 +17,49 @@ pub(crate) struct Placement {
     /// A point of the source, and where it lands.
     pub from: [f32; 2],
     pub to: [f32; 2],
+    /// In degrees clockwise: the source's direction that the scale's x runs along, and where that points on the canvas.
+    pub angles: [f32; 2],
 }
 
 impl Placement {
+    /// One that does not turn.
+    pub fn upright(scale: [f32; 2], from: [f32; 2], to: [f32; 2]) -> Self {
+        Self { scale, from, to, angles: [0.0; 2] }
+    }
+
+    pub fn is_upright(&self) -> bool {
+        self.angles == [0.0; 2]
+    }
+
+    pub fn is_mirrored(&self) -> bool {
+        self.scale[0] * self.scale[1] < 0.0
+    }
+
+    pub fn point(&self, point: [f32; 2]) -> [f32; 2] {
+        let own = rotate([0, 1].map(|axis| point[axis] - self.from[axis]), -self.angles[0]);
+        let offset = rotate([0, 1].map(|axis| own[axis] * self.scale[axis]), self.angles[1]);
+        [0, 1].map(|axis| self.to[axis] + offset[axis])
+    }
+
+    pub fn outline(&self, outline: OrientedBox) -> OrientedBox {
+        if self.is_upright() && outline.angle == 0.0 {
+            return self.rect(outline.unturned).into();
+        }
+        outline.mapped(|point| self.point(point))
+    }
+
+    fn inverse(&self) -> Self {
+        let [from, to] = self.angles;
+        Self { scale: self.scale.map(f32::recip), from: self.to, to: self.from, angles: [to, from] }
+    }
+
+    /// The octave of a source that it is drawn from.
+    fn octave(&self, source: &Source) -> usize {
+        let shrink = -(self.scale[0] * self.scale[1]).abs().log2() / 2.0;
+        ((shrink + 0.25) as usize).min(source.octaves.len() - 1)
+    }
+
+    /// Where a box lands, if the placement does not turn.
     pub fn rect(&self, rect: Rect) -> Rect {
         let [x, y] = [0, 1].map(|axis| self.to[axis] + self.scale[axis] * (rect.centre()[axis] - self.from[axis]));
         let w = rect.w * self.scale[0].abs();
@@ -60,13 +101,68 @@ fn mix(a: u8, b: u8, share: u16) -> u8 {
 /// Draws over `area` of the canvas. Beyond the source's edge, its last pixel repeats.
 pub(crate) fn draw(
     canvas: &mut RgbImage,
-    area: Rect,
+    area: OrientedBox,
     source: &Source,
     placement: &Placement,
     feather: Option<Feather>,
 ) {
-    let shrink = -(placement.scale[0] * placement.scale[1]).abs().log2() / 2.0;
-    let octave = ((shrink + 0.25) as usize).min(source.octaves.len() - 1);
+    if placement.is_upright() && area.angle == 0.0 {
+        draw_upright(canvas, area.unturned, source, placement, feather);
+    } else {
+        draw_turned(canvas, area, source, placement, feather);
+    }
+}
+
+/// Pixel by pixel, since no two share their taps.
+fn draw_turned(
+    canvas: &mut RgbImage,
+    area: OrientedBox,
+    source: &Source,
+    placement: &Placement,
+    feather: Option<Feather>,
+) {
+    let octave = placement.octave(source);
+    let pixels = &source.octaves[octave];
+    let last = [pixels.width(), pixels.height()].map(|side| side as f32 - 1.0);
+    let inverse = placement.inverse();
+    let in_octave = |point| inverse.point(point).map(|at| at / (1 << octave) as f32 - 0.5);
+    let in_area = |point| [0, 1].map(|axis| 2.0 * area.to_own(point)[axis] / area.sides()[axis]);
+    let drawn = area.bounds().intersection(&crate::images::bounds(canvas));
+    if drawn.area() <= 0.0 {
+        return;
+    }
+    let [left, top, right, bottom] = drawn.edges().map(|edge| edge.round() as usize);
+    let width = canvas.width() as usize;
+    let stride = pixels.width() as usize;
+    let pixels = pixels.as_chunks::<3>().0;
+    for (y, row) in canvas.as_chunks_mut::<3>().0.chunks_exact_mut(width).enumerate().take(bottom).skip(top) {
+        let ends = [left, right].map(|x| [x as f32 + 0.5, y as f32 + 0.5]);
+        let [from, to] = ends.map(in_octave);
+        let [first, after] = ends.map(in_area);
+        for (index, out) in row[left..right].iter_mut().enumerate() {
+            let share = index as f32 / (right - left) as f32;
+            let [u, v] = [0, 1].map(|axis| first[axis] + share * (after[axis] - first[axis]));
+            if u.abs().max(v.abs()) > 1.0 {
+                continue;
+            }
+            let place = [0, 1].map(|axis| (from[axis] + share * (to[axis] - from[axis])).min(last[axis]).max(0.0));
+            let [x, y] = place.map(|at| (at * 256.0) as u32 as usize);
+            let [across, down] = [x, y].map(|at| (at & 255) as u16);
+            let upper = (y >> 8) * stride + (x >> 8);
+            let lower = upper + usize::from(down > 0) * stride;
+            let next = usize::from(across > 0);
+            let [a, b, c, d] = [upper, upper + next, lower, lower + next].map(|at| pixels[at]);
+            let new = [0, 1, 2].map(|at| mix(mix(a[at], b[at], across), mix(c[at], d[at], across), down));
+            *out = match feather.map(|feather| feather.opacity(u, v)) {
+                Some(opacity) => [0, 1, 2].map(|at| mix(out[at], new[at], opacity)),
+                None => new,
+            };
+        }
+    }
+}
+
+fn draw_upright(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
+    let octave = placement.octave(source);
     let pixels = &source.octaves[octave];
     let width = canvas.width() as usize;
     let drawn = area.intersection(&Rect::new(0.0, 0.0, width as f32, canvas.height() as f32));
@@ -115,12 +211,15 @@ pub(crate) fn jittered(rect: Rect, share: f32, rng: &mut Rng) -> Rect {
     Rect::from_edges(edges)
 }
 
-/// `area` of a source at another size.
-pub(crate) fn resized(source: &Source, area: Rect, [w, h]: [u32; 2]) -> RgbImage {
+/// `area` of a source at another size, and upright.
+pub(crate) fn resized(source: &Source, area: impl Into<OrientedBox>, [w, h]: [u32; 2]) -> RgbImage {
+    let area = area.into();
     let mut canvas = RgbImage::new(w, h);
     let whole = Rect::new(0.0, 0.0, w as f32, h as f32);
-    let placement = Placement { scale: [whole.w / area.w, whole.h / area.h], from: [area.x, area.y], to: [0.0; 2] };
-    draw(&mut canvas, whole, source, &placement, None);
+    let Rect { x, y, w, h } = area.unturned;
+    let from = if area.angle == 0.0 { [x, y] } else { area.corners()[0] };
+    let placement = Placement { scale: [whole.w / w, whole.h / h], from, to: [0.0; 2], angles: [area.angle, 0.0] };
+    draw(&mut canvas, whole.into(), source, &placement, None);
     canvas
 }
 

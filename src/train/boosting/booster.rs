@@ -160,6 +160,7 @@ impl<'a> Booster<'a> {
         self.chunks.par_iter_mut().for_each(|chunk| match width {
             1 => vectorised!(_ => chunk.step(loss, values, 1, 0..1)),
             4 => vectorised!(_ => chunk.step(loss, values, 4, next.clone())),
+            5 => vectorised!(_ => chunk.step(loss, values, 5, next.clone())),
             _ => vectorised!(_ => chunk.step(loss, values, width, next.clone())),
         });
     }

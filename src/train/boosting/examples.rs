@@ -1,16 +1,20 @@
 //! The rows that a booster learns from: a window and its target each.
 
 use super::windows::Windows;
+use crate::model::head::HEADING_OUTPUTS;
 
 /// What is true of a window's box.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Target {
     /// Intersection over union with the nearest object.
     pub overlap: f32,
-    /// The naming head's output for that object's class and angle.
+    /// That object's class.
     pub class: usize,
-    /// How far each edge is from that object's, as a share of the box's width or height.
-    pub moves: [f32; 4],
+    /// How far each edge is from that object's, as a share of the box's width or height; then the rest of
+    /// [`HEADING_OUTPUTS`].
+    pub moves: [f32; HEADING_OUTPUTS],
+    /// Whether the object's heading is known.
+    pub has_heading: bool,
     /// How many proposals it stands for.
     pub weight: f32,
     /// The log odds that the verifier has given it so far.

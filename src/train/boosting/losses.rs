@@ -1,6 +1,7 @@
 //! What each head is fitted to.
 
 use super::examples::Target;
+use crate::model::head::TURN_OUTPUTS;
 
 /// A box starts to count as its object's class at this IoU, and does so fully at this much more. The ramp spares the
 /// head a sharp line that no window shows.
@@ -37,11 +38,15 @@ impl Loss {
         match self {
             Self::Edges(knee) => {
                 for (((gradient, hessian), output), target) in
-                    gradient.iter_mut().zip(hessian).zip(outputs).zip(target.moves)
+                    gradient.iter_mut().zip(&mut *hessian).zip(outputs).zip(target.moves)
                 {
                     let error = output - target;
                     *hessian = knee / (error * error + knee * knee).sqrt();
                     *gradient = *hessian * error;
+                }
+                if !target.has_heading && outputs.len() > TURN_OUTPUTS {
+                    gradient[TURN_OUTPUTS..].fill(0.0);
+                    hessian[TURN_OUTPUTS..].fill(0.0);
                 }
             }
             Self::Presence => {

@@ -10,7 +10,7 @@ use self::sources::Source;
 use super::layout::Layout;
 use super::random::Rng;
 use crate::dataset::Label;
-use crate::{Error, Rect, Result};
+use crate::{Error, OrientedBox, Result};
 
 /// An object is learned from only if it reaches the unit size when enlarged this much, or a reduced source this much.
 /// Beyond that it is a blur, which detection would never show.
@@ -25,7 +25,7 @@ const CROWDING_SAMPLE: usize = 1000;
 #[derive(Clone, Copy)]
 pub(crate) struct Region<'a> {
     pub source: &'a Source,
-    pub rect: Rect,
+    pub outline: OrientedBox,
 }
 
 #[derive(Clone)]
@@ -49,7 +49,7 @@ impl<'a> TrainingSet<'a> {
             let zoom = if source.scale < 1.0 { MAX_ZOOM_REDUCED } else { MAX_ZOOM };
             for label in source.labels.iter().filter(|label| !label.ignore) {
                 let is_inside = label.rect.intersection(&source.bounds()).area() > MOSTLY_INSIDE * label.rect.area();
-                if is_inside && label.rect.size() * zoom >= layout.unit() {
+                if is_inside && label.outline().size() * zoom >= layout.unit() {
                     objects[label.class].push((source, *label));
                 }
             }
@@ -90,7 +90,7 @@ impl<'a> TrainingSet<'a> {
         let step = self.object_count().div_ceil(CROWDING_SAMPLE).max(1);
         let sample: Vec<_> = self.objects.iter().flatten().step_by(step).collect();
         let touching = sample.iter().filter(|(source, label)| {
-            source.labels.iter().any(|other| other != label && other.rect.iou(&label.rect) > 0.0)
+            source.labels.iter().any(|other| other != label && other.outline().iou(&label.outline()) > 0.0)
         });
         touching.count() as f32 / sample.len().max(1) as f32
     }

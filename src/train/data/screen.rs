@@ -85,7 +85,7 @@ pub(crate) fn screen<'a>(sampler: &SceneSampler<'a>, seed: Seed, progress: Progr
         for found in result.detections.iter().filter(|found| found.score >= UNSURE * sure) {
             let share = if found.score >= sure { 1.0 } else { 1.0 / 3.0 };
             *count += share;
-            unboxed.extend(is_empty(source).then_some((Region { source, rect: found.rect }, share)));
+            unboxed.extend(is_empty(source).then_some((Region { source, outline: found.outline() }, share)));
         }
     }
     let labelled = counts.iter().filter(|(image, _)| !dataset.images[**image].labels.is_empty());
@@ -95,7 +95,7 @@ pub(crate) fn screen<'a>(sampler: &SceneSampler<'a>, seed: Seed, progress: Progr
         unboxed.into_iter().partition(|(region, _)| is_background(region.source.image));
     suspects.retain(|(region, _)| counts[&region.source.image] >= full);
     let objects = hits.filter(|(_, found)| found.score >= UNSURE * sure);
-    let objects = Vec::from_iter(objects.map(|(source, found)| Region { source, rect: found.rect }));
+    let objects = Vec::from_iter(objects.map(|(source, found)| Region { source, outline: found.outline() }));
     let told = tell_apart(sampler, &objects, suspects.clone(), full, seed.of("contrast"), progress.share(0.0))?;
     let mut unlabelled = images_of(&suspects);
     let imitations = images_of(&told);
@@ -158,13 +158,7 @@ fn search<'a>(
         return progress.advance(1.0).map(|()| Vec::new());
     }
     let none = Trees::Exactly(0);
-    let settings = Settings {
-        angles: settings.angles,
-        verify_trees: VERIFY_TREES,
-        refine_trees: none,
-        name_trees: none,
-        ..Settings::default()
-    };
+    let settings = Settings { verify_trees: VERIFY_TREES, refine_trees: none, name_trees: none, ..Settings::default() };
     let quick =
         SceneSampler::new(labelled.clone(), Task { settings: &settings, ..sampler.task }, sampler.augmenter.symmetry);
     let mut model = match quick.and_then(|quick| fit::fit(&quick, EFFORT, seed, progress)) {

@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use crate::dataset::{Label, LabelledImage, text};
+use crate::dataset::{Label, LabelledImage, Pose, text};
 use crate::model::fingerprint::Fingerprint;
 use crate::train::augment::warp;
 use crate::train::layout::Layout;
@@ -200,7 +200,7 @@ fn keep(index: usize, image: &LabelledImage, pixels: RgbImage, share: f32, layou
     if scale == 1.0 {
         return vec![whole];
     }
-    let small: Vec<_> = image.labels.iter().filter(|label| label.rect.size() * scale < layout.unit()).collect();
+    let small: Vec<_> = image.labels.iter().filter(|label| label.outline().size() * scale < layout.unit()).collect();
     if scale > ENOUGH_DETAIL * useful || (small.is_empty() && !image.labels.is_empty()) {
         return vec![cut(&whole, bounds, scale)];
     }
@@ -234,7 +234,10 @@ fn cut(whole: &Source, area: Rect, scale: f32) -> Source {
     let down = h as f32 / area.h;
     let labels = whole.labels.iter().filter(|label| label.rect.intersection(&area).area() > 0.0).map(|label| {
         let Rect { x, y, w, h } = label.rect;
-        Label { rect: Rect::new((x - area.x) * across, (y - area.y) * down, w * across, h * down), ..*label }
+        let place = |[x, y]: [f32; 2]| [(x - area.x) * across, (y - area.y) * down];
+        let [x, y] = place([x, y]);
+        let pose = label.pose.map(|pose| Pose { oriented: pose.oriented.mapped(place), ..pose });
+        Label { rect: Rect::new(x, y, w * across, h * down), pose, ..*label }
     });
     Source::new(whole.image, pixels, labels.collect(), scale)
 }

@@ -4,7 +4,6 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Region;
-use crate::Result;
 use crate::features::descriptor;
 use crate::features::window::Window;
 use crate::model::head::{Head, ONE};
@@ -18,6 +17,7 @@ use crate::train::heads::replay;
 use crate::train::progress::ProgressSpan;
 use crate::train::quantile::quantile;
 use crate::train::random::{Rng, Seed, subsample};
+use crate::{OrientedBox, Result};
 
 const FOLDS: usize = 4;
 /// Neighbours in a data set often show one scene, so images are dealt to the folds in runs of up to this many.
@@ -115,8 +115,9 @@ impl<'a> Side<'a> {
 }
 
 /// The box alone, in other light: neither its surroundings nor its exposure make it another thing.
-fn view(sampler: &SceneSampler, Region { source, rect }: Region, rng: &mut Rng) -> Window {
-    let mut canvas = warp::resized(source, warp::jittered(rect, JITTER, rng), [descriptor::SIDE; 2]);
+fn view(sampler: &SceneSampler, Region { source, outline }: Region, rng: &mut Rng) -> Window {
+    let found = OrientedBox { unturned: warp::jittered(outline.unturned, JITTER, rng), ..outline };
+    let mut canvas = warp::resized(source, found, [descriptor::SIDE; 2]);
     if sampler.augmenter.symmetry.flip && rng.random() {
         image::imageops::flip_horizontal_in_place(&mut canvas);
     }

@@ -42,6 +42,7 @@ pub(crate) fn choose(sampler: &SceneSampler, model: &ServingModel, effort: f32, 
         };
         let all = of_class(&peaks.all);
         let [highest, lowest] = DENSITY.map(|density| {
+            let density = density * crate::knob("DENS", 1.0);
             quantile(all.iter().copied(), (1.0 - density * peaks.area / all.len() as f32).max(0.0)).unwrap_or(0.0)
         });
         let wanted = MARGIN * quantile(of_class(&peaks.best), FEW).unwrap_or(0.0);
@@ -58,11 +59,11 @@ fn survey(sampler: &SceneSampler, model: &ServingModel, scenes: usize, seed: See
             let fits = |proposal: &&Hypothesis| {
                 let class = model.spec.planes[proposal.plane as usize].class;
                 class.is_none_or(|class| usize::from(class) == label.class)
-                    && features.rect(proposal).iou(&label.rect) > 0.5
+                    && features.outline(proposal).iou(&label.outline()) > 0.5
             };
             proposals.iter().filter(fits).max_by_key(|proposal| proposal.votes).map(entry)
         };
-        let objects = features.scene.objects().filter(|label| label.rect.size() >= sampler.unit());
+        let objects = features.scene.objects().filter(|label| label.outline().size() >= sampler.unit());
         let patches: usize = features.tiles.iter().map(|tile| tile.patches.len()).sum();
         let area = patches as f32 * (2.0 * f32::from(model.spec.stride) / sampler.unit()).powi(2);
         Peaks { best: objects.filter_map(best).collect(), all: proposals.iter().map(entry).collect(), area }

@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::Rect;
+use crate::dataset::Label;
 use crate::features::{Area, Cell, Grid, Level};
 use crate::model::split::PatchShape;
 use crate::train::augment::features::{SceneFeatures, map_scenes};
@@ -119,18 +120,23 @@ fn from_scene(features: SceneFeatures, sampler: &SceneSampler) -> Patches {
     let inset = if sampler.augmenter.enabled { radius } else { 2 * radius };
     let centres = |tile: usize| tiles[tile].cells.map(|edge| edge + inset, |edge| edge - inset + 1);
     let tile_of = |size: f32| tiles.iter().position(|tile| tile.level == Level::nearest(size, unit));
-    let mut objects: Vec<_> = scene.objects().filter_map(|label| Some((label, tile_of(label.rect.size())?))).collect();
+    let mut objects: Vec<_> =
+        scene.objects().filter_map(|label| Some((label, tile_of(label.outline().size())?))).collect();
     subsample(&mut rng, &mut objects, OBJECTS_A_SCENE);
     let on_objects = objects.iter().cycle().take(TRIES).filter_map(|&(label, tile)| {
-        let Rect { x, y, w, h } = label.rect;
+        let outline = label.outline();
+        let Rect { x, y, w, h } = outline.unturned;
         let cell = 2.0 * tiles[tile].level.shrink();
-        let at =
-            [x + w * rng.random::<f32>(), y + h * rng.random::<f32>()].map(|position| (position / cell).round() as i32);
+        let mut point = [x + w * rng.random::<f32>(), y + h * rng.random::<f32>()];
+        if label.pose.is_some() {
+            point = outline.to_image([0, 1].map(|axis| point[axis] - outline.centre()[axis]));
+        }
+        let at = point.map(|position| (position / cell).round() as i32);
         let offset = [0, 1].map(|axis| 2.0 * (label.rect.centre()[axis] / cell - at[axis] as f32));
         let covered = Rect::from_edges(
             [at[0] - radius, at[1] - radius, at[0] + radius, at[1] + radius].map(|edge| edge as f32 * cell),
         );
-        let part = Part { class: label.class as u8, plane: layout.plane(label, scene.angle)?, offset };
+        let part = Part { class: label.class as u8, plane: layout.plane(label)?, offset };
         let usable = centres(tile).contains(at[0], at[1]) && offset.iter().all(|offset| offset.abs() <= 127.0);
         (usable && scene.content(covered) >= sampler.task.settings.papers.content).then_some((tile, at, part))
     });
@@ -146,10 +152,9 @@ fn from_scene(features: SceneFeatures, sampler: &SceneSampler) -> Patches {
     let background = anywhere.take(TRIES).filter(|&(tile, at)| {
         let shrink = tiles[tile].level.shrink();
         let centre = at.map(|cell| 2.0 * shrink * cell as f32);
-        let wrong_scale =
-            |rect: &Rect| sampler.augmenter.enabled && (rect.size() / shrink / unit).log2().abs() >= WRONG_SCALE;
+        let wrong_scale = |size: f32| sampler.augmenter.enabled && (size / shrink / unit).log2().abs() >= WRONG_SCALE;
         !scene.crowds.iter().any(|crowd| crowd.contains(centre))
-            && scene.labels.iter().all(|label| !label.rect.contains(centre) || wrong_scale(&label.rect))
+            && scene.labels.iter().map(Label::outline).all(|own| !own.contains(centre) || wrong_scale(own.size()))
     });
     for (tile, at) in background.take(A_SCENE) {
         patches.take(&cpu.layers[tile].grid, at, None);

@@ -5,21 +5,26 @@ use std::sync::Mutex;
 
 use fearless_simd::Simd;
 
-use crate::Result;
+use crate::dataset::{Label, Marks, Pose};
 use crate::detect::cpu::{regress, verify};
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::window::{BLANK, Window};
-use crate::model::head::ONE;
-use crate::model::{MAX_CLASSES, ServingModel, Spec};
+use crate::images::oriented::{rotate, turn_between};
+use crate::model::head::{EDGE_OUTPUTS, HEADING_OUTPUTS, ONE, turn_scale};
+use crate::model::{MAX_CLASSES, ServingModel};
 use crate::parallel::vectorised;
 use crate::train::augment::features::{SceneFeatures, map_scenes};
 use crate::train::augment::sampler::SceneSampler;
 use crate::train::boosting::examples::{Examples, Target};
 use crate::train::progress::ProgressSpan;
 use crate::train::random::{Seed, subsample};
+use crate::{OrientedBox, Result};
 
 /// A box that overlaps an object by this much is near it.
 pub(crate) const NEAR: f32 = 0.3;
+
+/// The length of the vector that stands for a heading. It is like a move of an edge, so that they share the splits.
+const HEADING_LENGTH: f32 = 0.1;
 
 /// Scenes whose windows wait in memory together: enough to keep every core busy.
 const SCENES_AT_ONCE: usize = 96;
@@ -96,18 +101,18 @@ fn from_scene<S: Simd>(
     for mut hypothesis in features.proposals(model) {
         let index = hypothesis.tile as usize;
         let grid = &features.cpu.layers[index].grid;
-        if !heads.regress.trees.is_empty() {
-            regress::describe(simd, grid, &hypothesis, &mut window);
+        for _ in 0..if heads.regress.trees.is_empty() { 0 } else { 1 + crate::knob("TWICE", 0.0) as usize } {
+            regress::describe(simd, &model.spec, grid, &hypothesis, &mut window);
             regress::regress(&heads.regress, &features.tiles[index], &window, &mut hypothesis);
         }
         if !heads.verify.trees.is_empty() || !heads.name.trees.is_empty() {
-            regress::describe(simd, grid, &hypothesis, &mut window);
+            regress::describe(simd, &model.spec, grid, &hypothesis, &mut window);
             if !verify::verify(heads, &window, &mut hypothesis) {
                 continue;
             }
         }
-        if let Some(target) = target(&features, &model.spec, &hypothesis) {
-            if target.overlap >= NEAR {
+        if let Some(target) = target(&features, &hypothesis) {
+            if target.overlap >= if heads.regress.trees.is_empty() { crate::knob("NEAR", NEAR) } else { NEAR } {
                 near.push((hypothesis, target));
             } else {
                 let sums = &mut logits[..heads.name.outputs];
@@ -128,7 +133,13 @@ fn from_scene<S: Simd>(
     for (mut boxes, count) in [(near, quota.near), (far, quota.far)] {
         let weight = subsample(&mut features.rng, &mut boxes, count);
         for (hypothesis, target) in boxes {
-            regress::describe(simd, &features.cpu.layers[hypothesis.tile as usize].grid, &hypothesis, &mut window);
+            regress::describe(
+                simd,
+                &model.spec,
+                &features.cpu.layers[hypothesis.tile as usize].grid,
+                &hypothesis,
+                &mut window,
+            );
             windows.push(window);
             targets.push(Target { weight, ..target });
         }
@@ -137,14 +148,31 @@ fn from_scene<S: Simd>(
 }
 
 /// There is none for a box on something that is to be ignored.
-fn target(features: &SceneFeatures, spec: &Spec, hypothesis: &Hypothesis) -> Option<Target> {
-    let rect = features.rect(hypothesis);
+fn target(features: &SceneFeatures, hypothesis: &Hypothesis) -> Option<Target> {
+    let own = features.outline(hypothesis);
     let mut target = Target { logit: hypothesis.logit as f32 / ONE as f32, ..Target::default() };
     if let Some((label, overlap)) = features.best_match(hypothesis) {
-        let moves =
-            [0, 1, 2, 3].map(|edge| (label.rect.edges()[edge] - rect.edges()[edge]) / [rect.w, rect.h][edge % 2]);
-        let angle = spec.planes.iter().position(|plane| plane.angle == features.scene.angle).unwrap_or(0);
-        target = Target { overlap, class: label.class * spec.angles() + angle, moves, ..target };
+        let has_heading = label.pose.is_some_and(|pose| pose.marks == Marks::Heading);
+        target = Target { overlap, class: label.class, moves: moves(own, &label), has_heading, ..target };
     }
-    (target.overlap >= 0.5 || !features.scene.is_doubtful(rect)).then_some(target)
+    (target.overlap >= 0.5 || !features.scene.is_doubtful(own)).then_some(target)
+}
+
+/// The outputs that take a box to a label's.
+fn moves(own: OrientedBox, label: &Label) -> [f32; HEADING_OUTPUTS] {
+    let mut moves = [0.0; HEADING_OUTPUTS];
+    let mut wanted = label.rect;
+    if let Some(Pose { oriented, .. }) = label.pose {
+        // Any side may be the box's first, so a square is never more than an eighth of a turn off.
+        let nearest = oriented.facing(own.angle);
+        let offset = own.to_own(nearest.centre());
+        wanted = OrientedBox::new([0, 1].map(|axis| own.centre()[axis] + offset[axis]), nearest.sides(), 0.0).unturned;
+        let turn = turn_between(own.angle, nearest.angle, 360.0).to_radians() / turn_scale(own.sides());
+        let [cos, sin] = rotate([HEADING_LENGTH, 0.0], oriented.angle - nearest.angle);
+        moves[EDGE_OUTPUTS..].copy_from_slice(&[turn, cos, sin]);
+    }
+    for edge in 0..EDGE_OUTPUTS {
+        moves[edge] = (wanted.edges()[edge] - own.unturned.edges()[edge]) / own.sides()[edge % 2];
+    }
+    moves
 }

@@ -5,6 +5,9 @@ use crate::Dataset;
 use crate::features::CHANNELS;
 use crate::model::head::{ABREAST, BLOCK};
 
+/// A plane serves an angle and its opposite. With fewer, the regressor could not turn a box the rest of the way.
+const LEAST_ANGLES: u16 = 8;
+
 impl Settings {
     /// The settings as training will use them and the model will list them, and a warning for each that is rounded
     /// or does nothing.
@@ -13,6 +16,9 @@ impl Settings {
         // A cell is two pixels, and a patch has as many on each side of its centre.
         used.patch = (self.patch + 2) / 4 * 4;
         used.stride = self.stride.next_multiple_of(2);
+        if self.angles > 1 {
+            used.angles = self.angles.next_multiple_of(2).max(LEAST_ANGLES);
+        }
         used.tests = self.tests.next_multiple_of(CHANNELS);
         used.regress_trees = self.regress_trees.next_multiple_of(ABREAST);
         used.verify_trees = self.verify_trees.next_multiple_of(BLOCK);

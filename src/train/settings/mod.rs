@@ -52,7 +52,10 @@ pub struct Settings {
     pub stride: u8,
     /// What shares a Hough plane.
     pub planes: Planes,
-    /// How many angles upright objects are turned to and told apart at.
+    /// Whether boxes turn with their objects. With `auto` they do if the labels are turned boxes.
+    pub oriented: Choice,
+    /// The coarse angles in a full turn that an oriented model's leaves vote for, or 1 to choose them. Any more make a
+    /// model oriented.
     pub angles: u16,
     /// Whether to learn from changed views of the images.
     pub augment: bool,
@@ -125,6 +128,7 @@ impl Default for Settings {
             patch: 0,
             stride: 0,
             planes: Planes::Shape,
+            oriented: Choice::Auto,
             angles: 1,
             augment: true,
             flip: Choice::Auto,

@@ -59,8 +59,10 @@ impl Settings {
                 "class_threshold needs planes=class",
             ),
             (self.papers.weight_penalty > 0.0 && self.papers.split != SplitKind::Sum, "weight_penalty needs split=sum"),
-            (self.detail == Choice::Always && self.angles > 1, "detail=always needs upright objects, and no angles"),
-            (self.turn == Choice::Always && self.angles > 1, "turn=always would hide the angles"),
+            (
+                self.oriented == Choice::Never && self.angles > 1,
+                "angles needs turned boxes, which oriented=never rules out",
+            ),
         ];
         clashes.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(Error::Invalid(why.into())))
     }

@@ -11,15 +11,15 @@ use crate::detect::boxes::refine::Candidate;
 use crate::detect::cpu::{verify, verify_peak};
 use crate::eval::ImageResult;
 use crate::features::window::BLANK;
-use crate::model::head::ONE;
+use crate::model::ServingModel;
+use crate::model::head::{MAX_SUMS, ONE};
 use crate::model::memory::ReplayExample;
-use crate::model::{MAX_CLASSES, ServingModel};
 use crate::parallel::vectorised;
 use crate::train::heads::mining::NEAR;
 use crate::train::heads::replay;
 use crate::train::progress::ProgressSpan;
 use crate::train::validate;
-use crate::{Dataset, Detector, Model, Rect, Result};
+use crate::{Dataset, Detector, Model, OrientedBox, Result};
 
 /// Boxes that overlap by more than this may be merged into one detection, whose odds are at most the sum of theirs.
 const POOLED: f32 = 0.6;
@@ -72,11 +72,14 @@ pub(super) fn search<'a>(
         progress.advance(1.0 / images.len() as f32)?;
         let pixels = dataset.load(image)?;
         let found = detector.detect(&pixels)?;
-        let has_near_miss = found.iter().any(|found| found.score >= near_miss && is_false(found.rect, &image.labels));
+        let has_near_miss =
+            found.iter().any(|found| found.score >= near_miss && is_false(found.outline(), &image.labels));
         let ceilings = if has_near_miss { ceilings(detector, &pixels, &image.labels, limit)? } else { Vec::new() };
         let false_alarms = found
             .iter()
-            .filter(|found| found.score >= model.class_thresholds()[found.class] && is_false(found.rect, &image.labels))
+            .filter(|found| {
+                found.score >= model.class_thresholds()[found.class] && is_false(found.outline(), &image.labels)
+            })
             .count();
         Ok((false_alarms, ceilings, found))
     };
@@ -98,9 +101,9 @@ pub(super) fn search<'a>(
 }
 
 /// Whether a box is clear of every object, and not in a region that is to be ignored.
-fn is_false(rect: Rect, labels: &[Label]) -> bool {
-    let covers = |label: &Label| label.ignore && label.rect.intersection(&rect).area() > 0.5 * rect.area();
-    labels.iter().all(|label| label.rect.iou(&rect) < NEAR && !covers(label))
+fn is_false(found: OrientedBox, labels: &[Label]) -> bool {
+    let covers = |label: &Label| label.ignore && label.outline().shared_area(&found) > 0.5 * found.area();
+    labels.iter().all(|label| label.outline().iou(&found) < NEAR && !covers(label))
 }
 
 /// The logits at which no false boxes, however they are merged, have log odds above `limit`.
@@ -109,7 +112,7 @@ fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit:
     detector.on_cpu(pixels.dimensions().into(), |model, cpu, plan| {
         let verifier = &model.heads.verify;
         let mut window = BLANK;
-        let mut sums = [0; 4 + MAX_CLASSES];
+        let mut sums = [0; MAX_SUMS];
         cpu.revisit(model, &pixels.into(), plan, |cpu, tiles| {
             cpu.peaks(model, tiles);
             let layers = &cpu.layers[..tiles.len()];
@@ -121,14 +124,14 @@ fn ceilings(detector: &mut Detector, pixels: &RgbImage, labels: &[Label], limit:
                 }
                 verify::sum_last_heads(&model.heads, &window, &peak, &mut sums);
                 let candidate = Candidate::new(model, tiles[peak.tile as usize].level, &peak, &sums);
-                if candidate.log_odds > limit - NEGLIGIBLE && is_false(candidate.rect, labels) {
+                if candidate.log_odds > limit - NEGLIGIBLE && is_false(candidate.outline(), labels) {
                     boxes.push((candidate, replay::leaves(verifier, |place| window.as_flattened()[place])));
                 }
             }
         });
     })?;
     let ceiling = |(own, leaves): &(Candidate, Vec<u8>)| {
-        let pooled = boxes.iter().filter(|(other, _)| other.rect.iou(&own.rect) > POOLED);
+        let pooled = boxes.iter().filter(|(other, _)| other.outline().iou(&own.outline()) > POOLED);
         let excess = pooled.map(|(other, _)| other.log_odds.exp()).sum::<f32>().ln() - limit;
         let logit = own.hypothesis.logit - (excess / VERIFIER_SHARE * ONE as f32) as i32;
         (excess > 0.0).then(|| ReplayExample { weight: 1.0, leaves: leaves.clone(), outputs: vec![logit] })

@@ -54,9 +54,9 @@ impl Update<'_> {
         let scenes = if self.sampler.data.objects.is_empty() { 0 } else { SCENES };
         let proposed = map_scenes(self.sampler, &self.model, self.seed.of("proposed"), 0..scenes, |mut features| {
             let proposals = features.proposals(&self.model);
-            let objects = features.scene.objects().filter(|label| label.rect.size() >= self.sampler.unit());
+            let objects = features.scene.objects().filter(|label| label.outline().size() >= self.sampler.unit());
             Vec::from_iter(
-                objects.map(|label| proposals.iter().any(|own| features.rect(own).iou(&label.rect) > PROPOSED)),
+                objects.map(|label| proposals.iter().any(|own| features.outline(own).iou(&label.outline()) > PROPOSED)),
             )
         });
         let proposed = proposed.concat();

@@ -37,8 +37,10 @@ impl HeadRefits {
             [HeadKind::Verify, HeadKind::Refine, HeadKind::Name].into_iter().filter(|&kind| learns(kind)),
         );
         // Examples come from a model that has only the heads before the one that is to learn.
-        let mut proposer =
-            ServingModel { heads: Heads::empty(update.model.heads.name.outputs), ..update.model.clone() };
+        let mut proposer = ServingModel {
+            heads: Heads::empty(update.model.heads.name.outputs, update.model.spec.orientation),
+            ..update.model.clone()
+        };
         if regressor_learns {
             let quota = Quota::PROPOSALS.scaled(update.effort);
             learned.examples.collect(

@@ -21,6 +21,7 @@ use crate::train::Trained;
 use crate::train::augment::sampler::SceneSampler;
 use crate::train::data::sources;
 use crate::train::layout::Layout;
+use crate::train::orientation;
 use crate::train::papers::auxiliary::Auxiliary;
 use crate::train::progress::ProgressSpan;
 use crate::train::random::Seed;
@@ -53,7 +54,11 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
     if model.training().memory.is_none() {
         return Err(Error::Invalid("the model keeps nothing to update from".into()));
     }
+    if model.serving().spec.angles() > 1 {
+        return Err(Error::Invalid("a format-1 model with angles cannot be updated: `train` it afresh".into()));
+    }
     dataset.check()?;
+    let dataset = &*orientation::conform(dataset, model.orientation());
     let contents = Contents { serving: model.serving().clone(), training: model.training().clone() };
     let (Contents { serving: old, training: state }, dataset) = widen::to_fit(contents, dataset)?;
     let old = &old;

@@ -107,7 +107,8 @@ impl Refit {
     /// Holds a replay example to its outputs, as firmly as its examples in `scenes` scenes would.
     pub fn hold(&mut self, example: &ReplayExample, scenes: f32) {
         let outputs = real(&example.outputs);
-        let target = Target { moves: outputs[..].try_into().unwrap_or_default(), weight: 1.0, ..Target::default() };
+        let moves = std::array::from_fn(|output| outputs.get(output).copied().unwrap_or(0.0));
+        let target = Target { moves, has_heading: true, weight: 1.0, ..Target::default() };
         let mut gradient = vec![0.0; outputs.len()];
         self.loss.derivatives(&target, &outputs, &mut gradient, &mut vec![0.0; outputs.len()]);
         self.add(example.leaves.clone(), Goal::Hold { weight: example.weight * scenes, target, gradient });

@@ -46,7 +46,7 @@ pub(super) fn to_fit(mut contents: Contents, dataset: &Dataset) -> Result<(Conte
         let loose = |own: &Proportion| Proportion { spread: [proportions::UNKNOWN; 2], ..*own };
         model.proportions.extend(measured[old_classes..].iter().map(loose));
     }
-    if let Some(small) = quantile(labels.iter().map(|label| label.rect.size()), layout::TOO_SMALL) {
+    if let Some(small) = quantile(labels.iter().map(|label| label.outline().size()), layout::TOO_SMALL) {
         model.smallest = model.smallest.min(small.max(f32::from(model.spec.unit) / 2.0));
     }
     if let Some((old, new)) = model.scoring.largest.as_mut().zip(priors::largest(&images)) {
@@ -60,8 +60,8 @@ pub(super) fn to_fit(mut contents: Contents, dataset: &Dataset) -> Result<(Conte
 fn add_class(contents: &mut Contents, name: &str) -> Result<()> {
     let model = &mut contents.serving;
     let refusal = |cause: &str| Err(Error::Untrainable(format!("the class {name:?} cannot be added: {cause}")));
-    if model.heads.name.trees.is_empty() || model.spec.angles() > 1 {
-        return refusal("that takes a model with a naming head and no angles, so `train` afresh");
+    if model.heads.name.trees.is_empty() {
+        return refusal("that takes a model with a naming head, so `train` afresh");
     } else if model.classes.len().max(model.spec.planes.len()) >= MAX_CLASSES {
         return refusal(&format!("a model holds at most {MAX_CLASSES}"));
     }
@@ -92,9 +92,9 @@ fn add_output(model: &mut ServingModel, memory: &mut Memory) {
     }
 }
 
-/// Gives a new class's boxes a plane, unless one of their shape is there for them.
+/// Gives a new class's boxes planes, unless some of their shape are there for them.
 fn add_plane(model: &mut ServingModel, labels: &[Label]) {
-    if let Some(plane) = Layout::of(model).missing_plane(labels) {
+    for plane in Layout::of(model).missing_planes(labels) {
         model.spec.planes.push(plane);
         model.forest.floors.extend(model.forest.floors.iter().copied().min());
     }

@@ -28,7 +28,7 @@ pub(crate) fn limit_search(model: &mut ServingModel, results: &mut Vec<ImageResu
     }
     let mut unenlarged = results.clone();
     for image in &mut unenlarged {
-        image.detections.retain(|found| found.rect.size() >= UNENLARGED * unit);
+        image.detections.retain(|found| found.outline().size() >= UNENLARGED * unit);
     }
     let ap50 = |results: &[ImageResult]| eval::score(&model.classes, results, 0.5).overall.ap50;
     if ap50(results) < ap50(&unenlarged) + WORTH_ENLARGING {

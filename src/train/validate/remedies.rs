@@ -41,8 +41,7 @@ impl Remedy {
         let wrong = Vec::from_iter(names.iter().filter(|[right, given]| right != given));
         let is_confused = wrong.len() >= LEAST_CONFUSED && wrong.len() as f32 >= CONFUSED_SHARE * names.len() as f32;
         let classes = BTreeSet::from_iter(wrong.into_iter().flatten().copied());
-        (settings.detail == Choice::Auto && settings.angles == 1 && is_confused)
-            .then(|| Self::Detail(classes.into_iter().collect()))
+        (settings.detail == Choice::Auto && is_confused).then(|| Self::Detail(classes.into_iter().collect()))
     }
 
     /// Trees for each class are worth a trial if the classes are many and hard, and their number was left open.

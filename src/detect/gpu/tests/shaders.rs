@@ -42,7 +42,10 @@ fn shaders(texture_atomics: bool) -> Vec<Shader> {
         ("255 classes", random::with_classes(0, MAX_CLASSES)),
         (
             "no heads",
-            Model::new(ServingModel { heads: Heads::empty(3), ..ServingModel::clone(random::model(0).serving()) }),
+            Model::new(ServingModel {
+                heads: Heads::empty(3, crate::Orientation::Upright),
+                ..ServingModel::clone(random::model(0).serving())
+            }),
         ),
         ("Gall's channels and sums", random::variant(0, self::Channels::Gall, true)),
         ("templates", random::variant(0, self::Channels::Dominant, true)),

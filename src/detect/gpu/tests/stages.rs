@@ -124,7 +124,7 @@ fn compare_stages(context: &Context, model: &ServingModel, frame: impl AsFrame) 
     compare_peaks(slot, &[(Kernel::MeanShift, room)], &peaks);
     let mut window = BLANK;
     for peak in &mut peaks {
-        vectorised!(simd => regress::describe(simd, &cpu.layers[peak.tile as usize].grid, peak, &mut window));
+        vectorised!(simd => regress::describe(simd, &model.spec, &cpu.layers[peak.tile as usize].grid, peak, &mut window));
         regress::regress(&model.heads.regress, &tiles[peak.tile as usize], &window, peak);
     }
     compare_peaks(slot, &[(Kernel::Regress, room)], &peaks);
@@ -195,6 +195,18 @@ fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
     for context in contexts().iter() {
         for (seed, (channels, tests)) in (0..).zip(variants) {
             assert!(compare_stages(context, random::variant(seed, channels, tests).serving(), &image).0 > 10);
+        }
+    }
+}
+
+#[test]
+fn every_stage_agrees_on_turned_boxes() {
+    for context in contexts().iter() {
+        for (seed, channels) in [(2, Channels::Standard), (5, Channels::Standard), (1, Channels::Gall)] {
+            let (_, verified) =
+                compare_stages(context, random::oriented(seed, channels).serving(), scene(131, 97, seed));
+            let angles = std::collections::HashSet::<u32>::from_iter(verified.iter().map(|one| one.hypothesis.angle));
+            assert!(angles.len() > 10, "{} angles show too little", angles.len());
         }
     }
 }
