@@ -33,7 +33,10 @@ pub use images::frame::{AsFrame, Frame, Picture, PixelFormat, YuvColours, YuvMat
 pub use images::geometry::{Detection, Rect};
 pub use images::oriented::OrientedBox;
 pub use model::{Branching, Model, Orientation, Summary};
-pub use train::{Drift, FalseAlarms, Progress, Settings, Trained, settings, train, train_with, update, update_with};
+pub use train::{
+    Drift, FalseAlarms, Progress, Settings, Template, Trained, settings, train, train_templates, train_templates_with,
+    train_with, update, update_with,
+};
 #[cfg(feature = "gpu")]
 pub use wgpu;
 pub(crate) fn knob(name: &str, usual: f32) -> f32 {

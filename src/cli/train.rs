@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use houghforest::dataset::Purpose;
-use houghforest::{Dataset, Error, Model, Progress, Result, Settings, Trained, files};
+use houghforest::{Dataset, Error, Model, Progress, Result, Settings, Template, Trained, files};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dataset::DataArgs;
@@ -14,17 +14,27 @@ use super::{note, print, warn};
 
 const PAPERS: &str = "More data, for the papers' methods";
 
+const NOT_WITH_TEMPLATES: [&str; 7] = ["data", "images", "background", "preset", "masks", "unlabelled", "video"];
+
 const EXAMPLES: &str = "\
 Examples:
   houghforest train labels.json -o parts.hf
   houghforest train crops/ -o cars.hf --background streets/
+  houghforest train --template clip.png -o clips.hf
   houghforest train export.zip -o parts.hf --set effort=4";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    #[command(flatten)]
-    data: DataArgs,
+    /// A label file, a folder, an export's zip, or a folder of crops
+    #[arg(value_name = "DATA", required_unless_present = "template")]
+    data: Option<PathBuf>,
+    /// The folder of images, if they do not lie with the labels
+    #[arg(long, value_name = "DIR")]
+    images: Option<PathBuf>,
+    /// Instead of DATA: one tight picture a class, named after its file, to find at any angle. Alpha is its mask
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = NOT_WITH_TEMPLATES)]
+    template: Vec<PathBuf>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -71,15 +81,20 @@ impl Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let settings = args.settings()?;
-    let mut dataset = args.data.open(Purpose::Train)?;
+    let Some(data) = &args.data else {
+        let templates = args.template.iter().map(Template::open).collect::<Result<Vec<_>>>()?;
+        let inputs = Vec::from_iter(args.config.iter().chain(&args.template));
+        return learn(&args.template[0], &Dataset::default(), &inputs, &args.output, |listener| {
+            houghforest::train_templates_with(&templates, &settings, listener)
+        });
+    };
+    let mut dataset = DataArgs { data: data.clone(), images: args.images.clone() }.open(Purpose::Train)?;
     add_background(&mut dataset, &args.background)?;
     args.masks.iter().try_for_each(|folder| dataset.add_masks(folder))?;
     args.unlabelled.iter().try_for_each(|folder| dataset.add_unlabelled(folder))?;
     args.video.iter().try_for_each(|video| dataset.add_video(video))?;
     let inputs = Vec::from_iter(args.config.iter().chain(&args.video));
-    learn(&args.data.data, &dataset, &inputs, &args.output, |listener| {
-        houghforest::train_with(&dataset, &settings, listener)
-    })
+    learn(data, &dataset, &inputs, &args.output, |listener| houghforest::train_with(&dataset, &settings, listener))
 }
 
 /// Adds folders of background, and prints what was skipped in them.

@@ -4,6 +4,7 @@
 
 pub(crate) mod channels;
 pub(crate) mod descriptor;
+pub(crate) mod edges;
 pub(crate) mod gall;
 mod level;
 pub(crate) mod pyramid;

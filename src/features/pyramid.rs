@@ -53,6 +53,11 @@ pub(crate) fn octave_size(frame: [u32; 2], octave: usize) -> [usize; 2] {
     frame.map(|side| (side as usize).div_ceil(1 << octave))
 }
 
+/// The octaves that a pyramid for these levels holds.
+pub(crate) fn built(levels: &RangeInclusive<Level>) -> RangeInclusive<usize> {
+    levels.start().octave().min(1)..=levels.end().octave() + 1
+}
+
 /// The octaves of one frame. Its memory is used again for the next.
 #[derive(Default)]
 pub(crate) struct Pyramid {
@@ -72,11 +77,11 @@ impl Pyramid {
     /// Builds the octaves that `levels` are sampled from.
     pub fn build(&mut self, frame: &Frame, levels: &RangeInclusive<Level>, threads: Threads) {
         self.size = [frame.width(), frame.height()];
-        let last = levels.end().octave() + 1;
+        let (first, last) = built(levels).into_inner();
         if self.octaves.len() <= last {
             self.octaves.resize_with(last + 1, Octave::default);
         }
-        if levels.start().octave() == 0 {
+        if first == 0 {
             self.octaves[0].fill(octave_size(self.size, 0), 1, threads, |first, rows| {
                 SCRATCH.with_borrow_mut(|scratch| vectorised!(_ => luma_rows(frame, first, rows, scratch)));
             });

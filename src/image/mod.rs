@@ -9,7 +9,7 @@ pub(crate) mod polygon;
 
 use image::{RgbImage, imageops};
 
-pub(crate) use self::decode::{Backdrop, Header, header, load_over};
+pub(crate) use self::decode::{Backdrop, Header, header, load_over, load_with_alpha};
 pub use self::decode::{Stack, dimensions, is_still_gif, load};
 #[cfg(feature = "video")]
 pub(crate) use self::listing::has_extension;

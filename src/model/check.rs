@@ -10,6 +10,7 @@ use super::memory::{Memory, ReplayExample, Tally};
 use super::proportion::Proportion;
 use super::scoring::{Largest, Scoring};
 use super::split::{PatchShape, Term, Test};
+use super::template::{EdgeModel, EdgePoint};
 use super::{Contents, MAX_CLASSES, Orientation, ServingModel, Spec, Split};
 use crate::features::{CHANNELS, window};
 
@@ -63,6 +64,9 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     if let Some(own) = &model.detail {
         detail(own, classes.len())?;
     }
+    let is_templated = model.templates.len() == classes.len() && spec.orientation == Orientation::FullTurn;
+    require(model.templates.is_empty() || is_templated, "its templates don't match its classes")?;
+    model.templates.iter().try_for_each(template)?;
     require((1.0..=1e6).contains(&model.smallest) && (1.0..=1e3).contains(&model.elongation), "a size is out of range")
 }
 
@@ -165,6 +169,15 @@ fn detail(Detail { classes, parts }: &Detail, count: usize) -> Checked {
         head(&part.head, classes.len())?;
     }
     Ok(())
+}
+
+fn template(EdgeModel { sides, octaves }: &EdgeModel) -> Checked {
+    require(sides.iter().all(|side| (1.0..=1e6).contains(side)), "a template's size is out of range")?;
+    require(!octaves.is_empty() && octaves.iter().all(|own| own.octave < 16), "a template's octaves are out of range")?;
+    let is_sound = |&EdgePoint { at, normal, contrast, weight, .. }: &EdgePoint| {
+        at.iter().chain(&normal).all(|value| value.abs() <= 1e6) && contrast > 0.0 && (0.0..=1.0).contains(&weight)
+    };
+    require(octaves.iter().flat_map(|own| &own.points).all(is_sound), "a template's edge is out of range")
 }
 
 fn head(head: &Head, outputs: usize) -> Checked {

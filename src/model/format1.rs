@@ -90,6 +90,7 @@ impl Parts {
             spec: self.spec.migrate(),
             heads,
             detail: None,
+            templates: Vec::new(),
             scoring: Scoring { name_weight: 0.4, classes_compete: true, never_nested: false, largest: None },
             calibration: super::Calibration { slope: self.calibration.slope, offset: self.calibration.offset },
             threshold: self.threshold,

@@ -18,6 +18,7 @@ pub(crate) mod spec;
 pub(crate) mod split;
 mod summary;
 pub(crate) mod taxonomy;
+pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 

@@ -156,6 +156,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
         threshold: 0.1,
         class_thresholds: vec![0.1; 3],
         detail: None,
+        templates: Vec::new(),
         scoring: Scoring::USUAL,
         smallest: f32::from(spec.unit) * rng.random_range(0.5..1.1),
         elongation: 1.0,

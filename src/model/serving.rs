@@ -8,6 +8,7 @@ use super::head::Heads;
 use super::proportion::Proportion;
 use super::scoring::Scoring;
 use super::spec::Plane;
+use super::template::EdgeModel;
 use super::{Calibration, Spec};
 use crate::features::Level;
 use crate::{Error, Result};
@@ -21,6 +22,8 @@ pub(crate) struct ServingModel {
     pub heads: Heads,
     /// There is none unless classes look alike.
     pub detail: Option<Detail>,
+    /// One for each class if the model was learned from templates, and otherwise none.
+    pub templates: Vec<EdgeModel>,
     pub scoring: Scoring,
     pub calibration: Calibration,
     /// The best for all classes together. Each class's own is drawn towards it.

@@ -147,6 +147,7 @@ impl Layout {
             threshold: 0.5,
             class_thresholds: vec![0.5; dataset.classes.len()],
             detail: None,
+            templates: Vec::new(),
             scoring: Scoring::USUAL,
             smallest: size(TOO_SMALL).min(size(0.5) / 2.0).max(unit / 2.0),
             elongation,

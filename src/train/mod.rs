@@ -21,6 +21,7 @@ mod random;
 mod run;
 pub mod settings;
 mod task;
+mod template;
 mod update;
 mod validate;
 
@@ -30,6 +31,7 @@ use std::sync::atomic::AtomicU32;
 pub use self::progress::Progress;
 use self::progress::ProgressSpan;
 pub use self::settings::Settings;
+pub use self::template::Template;
 pub use self::update::{Drift, FalseAlarms};
 use crate::eval::Scores;
 use crate::{Dataset, Model, Result};
@@ -66,6 +68,22 @@ pub fn train_with(
     let done = AtomicU32::new(0);
     // Inside the pool, the many short parallel loops don't each have to wake it.
     rayon::scope(|_| run::train(dataset, settings, ProgressSpan::new(&listener, &done)))
+}
+
+/// Trains a detector that finds copies of each template at any angle, with their pose. It needs no labels and no
+/// background.
+pub fn train_templates(templates: &[Template], settings: &Settings) -> Result<Trained> {
+    train_templates_with(templates, settings, |_| ControlFlow::Continue(()))
+}
+
+/// Like [`train_templates`], with a listener as in [`train_with`].
+pub fn train_templates_with(
+    templates: &[Template],
+    settings: &Settings,
+    listener: impl Fn(Progress) -> ControlFlow<()> + Sync,
+) -> Result<Trained> {
+    let done = AtomicU32::new(0);
+    rayon::scope(|_| template::train(templates, settings, ProgressSpan::new(&listener, &done)))
 }
 
 /// Teaches a model the examples of `dataset` too, without its old images. An image with no boxes teaches that what

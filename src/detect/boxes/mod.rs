@@ -3,12 +3,15 @@
 //! [`refine`] makes each hypothesis a candidate, [`fusion`] merges the candidates of one object, and [`detail`] names it
 //! if classes look alike. [`priors`] and [`context`] judge the boxes by what training saw,
 //! and their scores are then calibrated. The papers' variants add [`select`] before fusion,
-//! which needs each candidate's [`support`] and [`mask`].
+//! which needs each candidate's [`support`] and [`mask`]. A model of templates adds [`copies`] there, which fits
+//! each one's [`pose`].
 
 mod context;
+pub(super) mod copies;
 mod detail;
 pub(crate) mod fusion;
 pub(crate) mod mask;
+pub(super) mod pose;
 pub(crate) mod priors;
 pub(crate) mod refine;
 pub(super) mod select;

@@ -9,15 +9,17 @@ pub(super) mod selector;
 
 #[cfg(feature = "gpu")]
 use self::device::Device;
+use super::boxes::pose::Octaves;
 use super::boxes::refine::Candidate;
-use super::boxes::select;
 use super::boxes::support::{self, Support};
+use super::boxes::{copies, select};
 use super::cpu::Cpu;
 #[cfg(feature = "gpu")]
 use super::gpu::Flight;
 use super::plan::{Plan, Planner, Tile};
 use super::stages::{GpuWork, Stages};
 use super::{Backend, Input, Options};
+use crate::features::pyramid;
 use crate::model::ServingModel;
 use crate::parallel::Threads;
 use crate::{Error, Frame, Model, Result};
@@ -113,6 +115,9 @@ impl Engine {
         if self.model.serving().spec.backprojects() && !search.candidates.is_empty() {
             self.backproject(input, &mut search)?;
         }
+        if !self.model.serving().templates.is_empty() && !search.candidates.is_empty() {
+            self.fit_templates(input, &mut search)?;
+        }
         self.last = search;
         Ok(())
     }
@@ -126,6 +131,19 @@ impl Engine {
             }
             Search { candidates, stages, adapter: CPU.into(), gpu_work: None }
         })
+    }
+
+    /// Replaces a frame's candidates with the copies of templates that they lead to.
+    fn fit_templates(&mut self, input: Input, Search { candidates, stages, gpu_work, .. }: &mut Search) -> Result<()> {
+        let no_frame = || Error::Invalid("a model of templates needs a frame, not a texture".into());
+        let frame = input.frame().ok_or_else(no_frame)?;
+        let fit = |model: &ServingModel, cpu: &mut Cpu, plan: &Plan| {
+            if gpu_work.is_some() {
+                cpu.pyramid.build(&frame, &plan.levels, cpu.threads);
+            }
+            copies::apply(model, &Octaves { pyramid: &cpu.pyramid, built: pyramid::built(&plan.levels) }, candidates);
+        };
+        stages.time("pose", || self.on_cpu(input.size(), fit))
     }
 
     /// Revises a frame's candidates by their patches.

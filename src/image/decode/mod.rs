@@ -37,12 +37,21 @@ pub fn load(path: impl AsRef<Path>) -> Result<RgbImage> {
 }
 
 pub(crate) fn load_over(path: &Path, backdrop: Backdrop) -> Result<RgbImage> {
+    Ok(to_rgb(read(path)?, backdrop))
+}
+
+/// Like [`load`], keeping transparency.
+pub(crate) fn load_with_alpha(path: &Path) -> Result<image::RgbaImage> {
+    Ok(depth::eight_bit(read(path)?).into_rgba8())
+}
+
+fn read(path: &Path) -> Result<DynamicImage> {
     let image = match open(path)? {
         Opened::Tiff(mut tiff) => tiff.pages(true).and_then(|pages| tiff.read(pages[0])),
         Opened::Common(reader) => decode(*reader),
         Opened::Foreign => ffmpeg::decode(path),
     };
-    Ok(to_rgb(image.map_err(named(path))?, backdrop))
+    image.map_err(named(path))
 }
 
 /// The width and height that [`load`] would give. Only the formats that need ffmpeg are decoded for it.

@@ -51,7 +51,9 @@ struct Update<'a> {
 }
 
 pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> Result<Trained> {
-    if model.training().memory.is_none() {
+    if !model.serving().templates.is_empty() {
+        return Err(Error::Invalid("a model of templates cannot be updated: `train` it with all its templates".into()));
+    } else if model.training().memory.is_none() {
         return Err(Error::Invalid("the model keeps nothing to update from".into()));
     }
     if model.serving().spec.angles() > 1 {
