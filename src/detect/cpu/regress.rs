@@ -38,7 +38,8 @@ pub(crate) fn describe<S: Simd>(simd: S, spec: &Spec, grid: &Grid, hypothesis: &
     } else {
         window::sample(simd, grid, edges, window);
     }
-    let (w, h) = (edges[2] - edges[0], edges[3] - edges[1]);
+    let w = edges[2] - edges[0];
+    let h = edges[3] - edges[1];
     // Eight times the base 2 logarithm, linear within an octave.
     let octave = (votes | 8).ilog2();
     let log_votes = 8 * octave + ((votes >> (octave - 3)) & 7);
