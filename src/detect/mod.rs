@@ -171,7 +171,8 @@ impl Detector {
         let lowest = self.threshold.unwrap_or_else(|| model.lowest_threshold());
         let fused = stages.time("suppress", || boxes::detections(model, frame, pixels, lowest, candidates));
         let reported = fused.iter().filter(|fused| {
-            let Detection { class, score, rect, .. } = fused.detection;
+            let Detection { class, score, .. } = fused.detection;
+            let rect = fused.detection.outline().unturned;
             let class_shown = self.wanted[class] && (fused.rank == 0 || options.second_choices);
             score >= self.threshold.unwrap_or(model.class_thresholds[class])
                 && class_shown
@@ -196,11 +197,6 @@ impl Detector {
             .zip(&self.wanted)
             .filter(|(_, wanted)| **wanted)
             .map(|(name, _)| name.as_str())
-    }
-
-    /// Whether its detections have an [`angle`](Detection::angle).
-    pub fn gives_angles(&self) -> bool {
-        self.engine.model.serving().spec.angles() > 1
     }
 
     /// The least score that is reported, if one was set. Otherwise it is [`Model::threshold`], and each class has its own.

@@ -4,11 +4,13 @@
 
 pub(crate) mod channels;
 pub(crate) mod descriptor;
+pub(crate) mod edges;
 pub(crate) mod gall;
 mod level;
 pub(crate) mod pyramid;
 mod resample;
 pub(crate) mod standard;
+pub(crate) mod turned;
 pub(crate) mod window;
 
 pub use channels::Channels;

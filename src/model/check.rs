@@ -5,12 +5,13 @@ use std::mem::discriminant;
 
 use super::detail::Detail;
 use super::forest::{Forest, Tree};
-use super::head::{ABREAST, BLOCK, Head, HeadKind, LEAVES};
+use super::head::{ABREAST, BLOCK, HEADING_OUTPUTS, Head, HeadKind, Heads, LEAVES};
 use super::memory::{Memory, ReplayExample, Tally};
 use super::proportion::Proportion;
 use super::scoring::{Largest, Scoring};
 use super::split::{PatchShape, Term, Test};
-use super::{Contents, MAX_CLASSES, ServingModel, Spec, Split};
+use super::template::{EdgeModel, EdgePoint};
+use super::{Contents, MAX_CLASSES, Orientation, ServingModel, Spec, Split};
 use crate::features::{CHANNELS, window};
 
 type Checked = Result<(), &'static str>;
@@ -31,10 +32,13 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     }
     forest(&model.forest, spec)?;
     require(classes.len() * spec.angles() <= MAX_CLASSES, "it has too many classes for its angles")?;
-    head(&heads.regress, 4)?;
+    let expected = Heads::empty(classes.len() * spec.angles(), spec.orientation);
+    // A model whose headings failed validation keeps their outputs.
+    let has_spare_outputs = spec.orientation == Orientation::HalfTurn && heads.refine.outputs == HEADING_OUTPUTS;
+    head(&heads.regress, expected.regress.outputs)?;
     head(&heads.verify, 1)?;
-    head(&heads.refine, 4)?;
-    head(&heads.name, classes.len() * spec.angles())?;
+    head(&heads.refine, if has_spare_outputs { HEADING_OUTPUTS } else { expected.refine.outputs })?;
+    head(&heads.name, expected.name.outputs)?;
     let shares = |row: &Vec<f32>| row.len() == classes.len() && row.iter().all(|share| (0.0..=1.0).contains(share));
     require(
         training.sharing.len() == classes.len() && training.sharing.iter().all(shares),
@@ -60,6 +64,9 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     if let Some(own) = &model.detail {
         detail(own, classes.len())?;
     }
+    let is_templated = model.templates.len() == classes.len() && spec.orientation == Orientation::FullTurn;
+    require(model.templates.is_empty() || is_templated, "its templates don't match its classes")?;
+    model.templates.iter().try_for_each(template)?;
     require((1.0..=1e6).contains(&model.smallest) && (1.0..=1e3).contains(&model.elongation), "a size is out of range")
 }
 
@@ -162,6 +169,15 @@ fn detail(Detail { classes, parts }: &Detail, count: usize) -> Checked {
         head(&part.head, classes.len())?;
     }
     Ok(())
+}
+
+fn template(EdgeModel { sides, octaves }: &EdgeModel) -> Checked {
+    require(sides.iter().all(|side| (1.0..=1e6).contains(side)), "a template's size is out of range")?;
+    require(!octaves.is_empty() && octaves.iter().all(|own| own.octave < 16), "a template's octaves are out of range")?;
+    let is_sound = |&EdgePoint { at, normal, contrast, weight, .. }: &EdgePoint| {
+        at.iter().chain(&normal).all(|value| value.abs() <= 1e6) && contrast > 0.0 && (0.0..=1.0).contains(&weight)
+    };
+    require(octaves.iter().flat_map(|own| &own.points).all(is_sound), "a template's edge is out of range")
 }
 
 fn head(head: &Head, outputs: usize) -> Checked {

@@ -90,6 +90,7 @@ impl Parts {
             spec: self.spec.migrate(),
             heads,
             detail: None,
+            templates: Vec::new(),
             scoring: Scoring { name_weight: 0.4, classes_compete: true, never_nested: false, largest: None },
             calibration: super::Calibration { slope: self.calibration.slope, offset: self.calibration.offset },
             threshold: self.threshold,
@@ -114,6 +115,7 @@ impl Spec {
                 Channels::Gall => features::Channels::Gall,
             },
             planes: each(self.planes, |Plane { shape, class, angle }| spec::Plane { shape, class, angle }),
+            orientation: spec::Orientation::Upright,
             boxes: match self.boxes {
                 Boxes::Mean => spec::Boxes::Mean,
                 Boxes::Backprojection => spec::Boxes::Backprojection,

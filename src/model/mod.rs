@@ -18,6 +18,7 @@ pub(crate) mod spec;
 pub(crate) mod split;
 mod summary;
 pub(crate) mod taxonomy;
+pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 
@@ -28,6 +29,7 @@ pub(crate) use self::calibration::{Calibration, log_odds, sigmoid};
 pub(crate) use self::file::Contents;
 pub(crate) use self::memory::TrainingState;
 pub(crate) use self::serving::ServingModel;
+pub use self::spec::Orientation;
 pub(crate) use self::spec::Spec;
 pub(crate) use self::split::Split;
 pub use self::summary::Summary;
@@ -105,6 +107,16 @@ impl Model {
     /// The names that [`Detection::class`](crate::Detection::class) indexes.
     pub fn classes(&self) -> &[String] {
         &self.serving().classes
+    }
+
+    /// Whether its detections have an [`angle`](crate::Detection::angle).
+    pub fn gives_angles(&self) -> bool {
+        self.serving().spec.is_oriented() || self.serving().spec.angles() > 1
+    }
+
+    /// Whether its boxes are turned, and how far their angle reaches.
+    pub fn orientation(&self) -> Orientation {
+        self.serving().spec.orientation
     }
 
     /// The score that best parts objects from false alarms, over all classes. Each class has one of its own near it.

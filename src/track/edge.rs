@@ -24,9 +24,10 @@ fn cuts(rect: &Rect, frame: &Rect) -> [bool; 4] {
 }
 
 impl Shapes {
-    /// Learns from a box, unless it is cut. Returns whether it is the first of its class.
+    /// Learns from a box, unless it is cut or turned. Returns whether it is the first of its class.
     pub fn learn(&mut self, found: &Detection, frame: &Rect) -> bool {
-        if cuts(&found.rect, frame).contains(&true) {
+        // An oriented model's boxes are whole already, and may cross the edge.
+        if found.sides.is_some() || cuts(&found.rect, frame).contains(&true) {
             return false;
         }
         let aspect = found.rect.w / found.rect.h;
