@@ -26,7 +26,8 @@ fn findings_are_the_detections_with_each_step_that_led_to_them() {
     let detections = Detector::new(&Model::open("face").unwrap(), &options).unwrap().detect(&photo).unwrap();
     assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.detection)), detections);
     let face = &findings[0];
-    let steps = [face.proposal.rect, face.regressed, face.refined, face.detection.rect];
+    let steps =
+        [face.proposal.outline, face.regressed, face.refined, face.detection.outline()].map(|step| step.bounds());
     assert!(
         steps.iter().all(|rect| rect.iou(&FACE) > 0.45) && steps[0] != steps[1] && steps[1] != steps[2],
         "{steps:?}"
@@ -60,7 +61,8 @@ fn a_miss_is_explained_by_its_faint_box_or_its_rejected_peak() {
         usual.rejected.len() >= 3
             && usual.rejected.is_sorted_by(|a, b| a.rank < b.rank && a.hough_score >= b.hough_score)
     );
-    let listed = usual.rejected.iter().map(|peak| peak.rect).chain(usual.faint.iter().map(|found| found.rect));
+    let listed =
+        usual.rejected.iter().map(|peak| peak.outline.bounds()).chain(usual.faint.iter().map(|found| found.rect));
     assert!(listed.into_iter().all(|rect| rect.area() > 0.0 && rect.iou(&FACE) < 0.4));
     let strict = explained(&photo, &Options { threshold: Some(1.0), ..Options::default() }, None);
     assert!(strict.findings.is_empty() && strict.faint[0] == usual.findings[0].detection);

@@ -12,7 +12,7 @@ use crate::detect::plan::Plan;
 use crate::eval::{Batch, Detect};
 use crate::images::bounds;
 use crate::model::ServingModel;
-use crate::{Backend, Dataset, Error, Model, Options, Rect, Result};
+use crate::{Backend, Dataset, Error, Model, Options, OrientedBox, Rect, Result};
 
 /// The most examples kept for a finding.
 const NEAREST: usize = 6;
@@ -26,6 +26,8 @@ pub struct Example<'a> {
     pub image: &'a LabelledImage,
     /// Where it is.
     pub rect: Rect,
+    /// Its turned box, if its label has one and the model is oriented. Otherwise it is `rect`.
+    pub outline: OrientedBox,
     /// The share of the finding's votes, by weight, that support this box too.
     pub similarity: f32,
 }
@@ -59,11 +61,12 @@ pub(super) fn find<'a>(
     let compare = |(image, labels): (&'a LabelledImage, Vec<Label>), _: Detect| {
         let pixels = data.load(image)?;
         let mut cpu = Cpu::default();
-        let compare = |&Label { class, rect, .. }: &Label| {
-            let support = support_of(&dense, &mut cpu, &pixels, rect);
+        let compare = |label @ &Label { class, rect, .. }: &Label| {
+            let outline = if dense.spec.is_oriented() { label.outline() } else { rect.into() };
+            let support = support_of(&dense, &mut cpu, &pixels, outline);
             let similarity =
                 |&(own, query): &(_, &Support)| if own == Some(class) { query.similarity(&support) } else { 0.0 };
-            Vec::from_iter(queries.iter().map(|query| Example { image, rect, similarity: similarity(query) }))
+            Vec::from_iter(queries.iter().map(|query| Example { image, rect, outline, similarity: similarity(query) }))
         };
         Ok(Vec::from_iter(labels.iter().map(compare)))
     };
@@ -105,13 +108,14 @@ fn sample(data: &Dataset, wanted: impl Fn(usize) -> bool, most: usize) -> (Vec<(
 }
 
 /// The votes for a labelled box, at the level where it has the model's unit size.
-fn support_of(model: &ServingModel, cpu: &mut Cpu, image: &RgbImage, rect: Rect) -> Support {
-    let margin = rect.size() / 2.0;
+fn support_of(model: &ServingModel, cpu: &mut Cpu, image: &RgbImage, outline: OrientedBox) -> Support {
+    let rect = outline.bounds();
+    let margin = outline.size() / 2.0;
     let around = Rect::new(rect.x - margin, rect.y - margin, rect.w + 2.0 * margin, rect.h + 2.0 * margin);
     let [left, top, right, bottom] = around.intersection(&bounds(image)).edges().map(|edge| edge as u32);
     let crop = imageops::crop_imm(image, left, top, right - left, bottom - top).to_image();
     let size = [crop.width(), crop.height()];
-    let plan = Plan::new(model, size, rect.size()..=rect.size(), usize::MAX);
+    let plan = Plan::new(model, size, outline.size()..=outline.size(), usize::MAX);
     let [x, y] = rect.centre();
     let mut found = None;
     cpu.revisit(model, &(&crop).into(), &plan, |cpu, tiles| {

@@ -24,7 +24,7 @@ use crate::detect::boxes::refine::Candidate;
 pub use crate::detect::boxes::support::Patch;
 use crate::detect::boxes::support::Support;
 use crate::model::head::ONE;
-use crate::{Detection, Detector, Model, Options, Rect, Result, files};
+use crate::{Detection, Detector, Model, Options, OrientedBox, Result, files};
 
 /// The best and the weakest this many findings get pictures and examples.
 const DETAILED: usize = 12;
@@ -64,7 +64,7 @@ pub struct Explanation<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Proposal {
     /// The forest's box, after mean shift.
-    pub rect: Rect,
+    pub outline: OrientedBox,
     /// Its votes, as a multiple of the fewest that make a peak.
     pub hough_score: f32,
     /// Its place among the image's peaks by votes, from 1.
@@ -78,11 +78,11 @@ pub struct Finding<'a> {
     /// What the forest proposed.
     pub proposal: Proposal,
     /// The box after the first regressor, which is the one that the verifier saw.
-    pub regressed: Rect,
+    pub regressed: OrientedBox,
     /// The verifier's log odds, if the model has a verifier.
     pub logit: Option<f32>,
     /// The box after the second regressor, before it was averaged with its duplicates.
-    pub refined: Rect,
+    pub refined: OrientedBox,
     /// The most similar training boxes of its class, best first. Only the 12 best and 12 weakest findings get them.
     pub examples: Vec<Example<'a>>,
     support: Support,
@@ -124,9 +124,9 @@ pub fn explain<'a>(
     let finding = |(&(detection, leader), (proposal, support)): (&(Detection, Candidate), Peak)| Finding {
         detection,
         proposal,
-        regressed: leader.hypothesis.outline(leader.level).bounds(),
+        regressed: leader.hypothesis.outline(leader.level),
         logit: (!model.serving().heads.keep_above.is_empty()).then(|| leader.hypothesis.logit as f32 / ONE as f32),
-        refined: leader.rect,
+        refined: leader.outline(),
         examples: Vec::new(),
         support,
     };
@@ -134,8 +134,8 @@ pub fn explain<'a>(
 
     detector.set_threshold(0.0);
     let faint = detector.detect(image)?.into_iter().filter(|found| found.score < thresholds[found.class]);
-    let faint = apart(faint, |one| one.rect, &findings);
-    let rejected = apart(rejected, |one| one.rect, &findings);
+    let faint = apart(faint, Detection::outline, &findings);
+    let rejected = apart(rejected, |one| one.outline, &findings);
     let mut warnings = detector.take_warnings();
     let compared =
         training.map(|data| examples::find(model, options, data, &mut findings, &mut warnings)).transpose()?;
@@ -163,11 +163,11 @@ fn is_detailed(index: usize, count: usize) -> bool {
 }
 
 /// The first few of `ranked` that lie away from `findings` and from each other.
-fn apart<T>(ranked: impl IntoIterator<Item = T>, rect: impl Fn(&T) -> Rect, findings: &[Finding]) -> Vec<T> {
-    let mut taken: Vec<_> = findings.iter().map(|finding| finding.detection.rect).collect();
+fn apart<T>(ranked: impl IntoIterator<Item = T>, outline: impl Fn(&T) -> OrientedBox, findings: &[Finding]) -> Vec<T> {
+    let mut taken: Vec<_> = findings.iter().map(|finding| finding.detection.outline()).collect();
     let free = ranked.into_iter().take(CONSIDERED).filter(|item| {
-        let is_free = taken.iter().all(|other| other.iou(&rect(item)) <= SAME_PLACE);
-        taken.extend(is_free.then(|| rect(item)));
+        let is_free = taken.iter().all(|other| other.iou(&outline(item)) <= SAME_PLACE);
+        taken.extend(is_free.then(|| outline(item)));
         is_free
     });
     free.take(LISTED).collect()

@@ -8,7 +8,7 @@ use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
 use crate::images::fit;
 use crate::render::html::{self, gallery, paragraph, picture, section};
 use crate::render::{View, draw_box, heat_map};
-use crate::{Backend, Dataset, Detection, Detector, Options, Rect, Result};
+use crate::{Backend, Dataset, Detection, Detector, Options, OrientedBox, Rect, Result};
 
 /// The longer side of a picture of the whole image, and of a Hough map of one band of sizes.
 const OVERVIEW: u32 = 1100;
@@ -48,10 +48,14 @@ impl Explanation<'_> {
     fn overview(&self) -> Result<Markup> {
         let (mut picture, zoom) = fit(self.image, OVERVIEW);
         let count = self.findings.len();
-        for (index, Finding { detection: Detection { class, rect, .. }, .. }) in self.findings.iter().enumerate().rev()
-        {
+        for (index, Finding { detection, .. }) in self.findings.iter().enumerate().rev() {
             let number = if is_detailed(index, count) { (index + 1).to_string() } else { String::new() };
-            draw_box(&mut picture, Rect::from_edges(rect.edges().map(|edge| edge * zoom)), *class, &number);
+            draw_box(
+                &mut picture,
+                detection.outline().mapped(|point| point.map(|at| at * zoom)),
+                detection.class,
+                &number,
+            );
         }
         let Self { peaks, verified, .. } = self;
         let threshold = self.threshold();
@@ -91,7 +95,7 @@ impl Explanation<'_> {
         let view = View::around(detection.rect);
         let image = self.image;
         let mask = finding.mask();
-        let steps = [(proposal.rect, ORANGE), (*regressed, BLUE), (detection.rect, GREEN)];
+        let steps = [(proposal.outline, ORANGE), (*regressed, BLUE), (detection.outline(), GREEN)];
         let colours = "proposed (orange), regressed (blue), reported (green)";
         let patches = format!("{} patches; a dot's area is its weight", finding.patches().len());
         let strongest: f32 = finding.patches().take((MOSAIC * MOSAIC) as usize).map(|patch| patch.share).sum();
@@ -108,54 +112,68 @@ impl Explanation<'_> {
             (html::table(&stages(index, finding, mask.rect())))
             @if let Some((data, compared)) = self.training.zip(self.compared) { (examples(data, finding, compared)?) }
         };
-        let help =
-            format!("At {}. Of the candidates merged into it, this is the one with most votes.", place(detection.rect));
+        let help = format!(
+            "At {}. Of the candidates merged into it, this is the one with most votes.",
+            place(detection.outline())
+        );
         Ok(section(&format!("{}. {}", index + 1, self.caption(detection)), &help, content))
     }
 
     fn faint_boxes(&self) -> Result<Markup> {
         let help = format!("The best boxes elsewhere that passed the verifier but scored under {}.", self.threshold());
-        self.near_misses("Below the threshold", &help, self.faint.iter().map(|found| (found.rect, self.caption(found))))
+        self.near_misses(
+            "Below the threshold",
+            &help,
+            self.faint.iter().map(|found| (found.outline(), self.caption(found))),
+        )
     }
 
     fn rejected_peaks(&self) -> Result<Markup> {
         let help = "The strongest Hough peaks elsewhere that the verifier rejected. \
                     A missed object that is dark in the Hough maps had too few votes, or a size that was not searched.";
-        self.near_misses("Rejected peaks", help, self.rejected.iter().map(|peak| (peak.rect, hough_score(peak))))
+        self.near_misses("Rejected peaks", help, self.rejected.iter().map(|peak| (peak.outline, hough_score(peak))))
     }
 
     fn near_misses(
         &self,
         heading: &str,
         help: &str,
-        misses: impl ExactSizeIterator<Item = (Rect, String)>,
+        misses: impl ExactSizeIterator<Item = (OrientedBox, String)>,
     ) -> Result<Markup> {
         let help = format!("{help}{}", if misses.len() == 0 { " There are none." } else { "" });
         let mut figures = Vec::new();
-        for (rect, caption) in misses {
-            let boxed = pictures::boxed(View::around(rect), self.image, &[(rect, RED)]);
-            figures.push(picture(&boxed, &[&caption, &place(rect)])?);
+        for (outline, caption) in misses {
+            let boxed = pictures::boxed(View::around(outline.bounds()), self.image, &[(outline, RED)]);
+            figures.push(picture(&boxed, &[&caption, &place(outline)])?);
         }
         Ok(section(heading, &help, gallery(&figures)))
     }
 }
 
 /// A row for each step from the Hough peak to the reported box, then one for the backprojection box.
-fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<[String; 7]> {
+fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<Vec<String>> {
     let Finding { detection, proposal, regressed, logit, refined, .. } = finding;
     let stages = [
-        ("Proposed by the forest", proposal.rect, hough_score(proposal)),
+        ("Proposed by the forest", proposal.outline, hough_score(proposal)),
         ("Regressed and verified", *regressed, logit.map(|odds| format!("log odds {odds:+.1}")).unwrap_or_default()),
         ("Refined", *refined, String::new()),
-        ("Merged and reported", detection.rect, format!("probability {:.2}, rank {}", detection.score, index + 1)),
-        ("Backprojection box", backprojected, String::new()),
+        ("Merged and reported", detection.outline(), format!("probability {:.2}, rank {}", detection.score, index + 1)),
+        ("Backprojection box", backprojected.into(), String::new()),
     ];
-    let row = |(name, rect, score): (&str, Rect, String)| {
-        let [x, y, w, h] = [rect.x, rect.y, rect.w, rect.h].map(|pixels| format!("{pixels:.0}"));
-        [name.into(), x, y, w, h, format!("{:.2}", rect.iou(&detection.rect)), score]
-    };
-    let heading = ["step", "x", "y", "w", "h", "IoU with reported", "score"].map(String::from);
-    [heading].into_iter().chain(stages.map(row)).collect()
+    let is_turned = detection.oriented().is_some();
+    let mut rows = Vec::new();
+    let place = if is_turned { &["centre x", "centre y", "w", "h", "angle"][..] } else { &["x", "y", "w", "h"] };
+    rows.push([&["step"], place, &["IoU with reported", "score"]].concat().into_iter().map(String::from).collect());
+    for (name, outline, score) in stages {
+        let Rect { x, y, w, h } = outline.unturned;
+        let [x, y] = if is_turned { outline.centre() } else { [x, y] };
+        let mut row = vec![name.to_owned()];
+        row.extend([x, y, w, h].map(|pixels| format!("{pixels:.0}")));
+        row.extend(is_turned.then(|| format!("{:.1}°", outline.angle)));
+        row.extend([format!("{:.2}", outline.iou(&detection.outline())), score]);
+        rows.push(row);
+    }
+    rows
 }
 
 /// The boxes of `data` that are nearest to `finding`, and what their attributes say of it.
@@ -168,8 +186,8 @@ fn examples(data: &Dataset, finding: &Finding, [compared, available]: [usize; 2]
         ),
     };
     let mut figures = Vec::new();
-    for &Example { image, rect, similarity } in &finding.examples {
-        let boxed = pictures::boxed(View::around(rect), &data.load(image)?, &[(rect, GREEN)]);
+    for &Example { image, rect, outline, similarity } in &finding.examples {
+        let boxed = pictures::boxed(View::around(rect), &data.load(image)?, &[(outline, GREEN)]);
         figures.push(picture(&boxed, &[&format!("{:.0}% shared", 100.0 * similarity), &image.describe(rect)])?);
     }
     Ok(html! {
@@ -185,8 +203,11 @@ fn hough_score(proposal: &Proposal) -> String {
     format!("Hough score {:.1}, rank {}", proposal.hough_score, proposal.rank)
 }
 
-fn place(Rect { x, y, w, h }: Rect) -> String {
-    format!("{x:.0}, {y:.0}; {w:.0}×{h:.0} px")
+fn place(outline: OrientedBox) -> String {
+    let Rect { x, y, .. } = outline.bounds();
+    let [w, h] = outline.sides();
+    let turn = if outline.angle == 0.0 { String::new() } else { format!(" at {:.0}°", outline.angle) };
+    format!("{x:.0}, {y:.0}; {w:.0}×{h:.0} px{turn}")
 }
 
 #[cfg(test)]

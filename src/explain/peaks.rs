@@ -12,7 +12,7 @@ use crate::detect::hypothesis::Hypothesis;
 use crate::features::Level;
 use crate::model::ServingModel;
 use crate::parallel::vectorised;
-use crate::{Detection, Detector, Rect, Result};
+use crate::{Detection, Detector, OrientedBox, Result};
 
 /// A proposal and what voted for it.
 pub(super) type Peak = (Proposal, Support);
@@ -54,7 +54,7 @@ impl Peaks {
                 for (tile, layer) in tiles.iter().zip(&cpu.layers) {
                     for mut peak in layer.peaks.iter().copied() {
                         vectorised!(simd => mean_shift::shift(simd, &model.spec, tiles, &cpu.layers, &mut peak));
-                        peaks.push((peak.votes, identity(tile.level, &peak), peak.outline(tile.level).bounds()));
+                        peaks.push((peak.votes, identity(tile.level, &peak), peak.outline(tile.level)));
                     }
                 }
                 let list_votes = |index| is_detailed(index, found.len());
@@ -64,11 +64,11 @@ impl Peaks {
         })?;
 
         peaks.sort_unstable_by_key(|&(votes, identity, _)| (std::cmp::Reverse(votes), identity));
-        let unseen = Proposal { rect: Rect::default(), hough_score: 0.0, rank: 0 };
+        let unseen = Proposal { outline: OrientedBox::default(), hough_score: 0.0, rank: 0 };
         let mut proposals = vec![unseen; found.len()];
         let mut rejected = Vec::new();
-        for (&(votes, identity @ (.., plane), rect), rank) in peaks.iter().zip(1..) {
-            let proposal = Proposal { rect, hough_score: model.forest.hough_score(plane, votes), rank };
+        for (&(votes, identity @ (.., plane), outline), rank) in peaks.iter().zip(1..) {
+            let proposal = Proposal { outline, hough_score: model.forest.hough_score(plane, votes), rank };
             for &index in leads.get(&identity).into_iter().flatten() {
                 proposals[index] = proposal;
             }

@@ -3,7 +3,7 @@
 use image::{Pixel, RgbImage, imageops};
 
 use super::{Finding, Mask};
-use crate::Rect;
+use crate::OrientedBox;
 use crate::render::{THUMBNAIL, View, class_colour, draw_box};
 
 /// Places in the palette.
@@ -17,10 +17,10 @@ pub(super) const RED: usize = 6;
 pub(super) const MOSAIC: u32 = 3;
 
 /// A thumbnail of `image` with boxes in these colours.
-pub(super) fn boxed(view: View, image: &RgbImage, boxes: &[(Rect, usize)]) -> RgbImage {
+pub(super) fn boxed(view: View, image: &RgbImage, boxes: &[(OrientedBox, usize)]) -> RgbImage {
     let mut picture = view.of(image);
-    for &(rect, colour) in boxes.iter() {
-        draw_box(&mut picture, view.place(rect), colour, "");
+    for &(outline, colour) in boxes.iter() {
+        draw_box(&mut picture, view.place_turned(outline), colour, "");
     }
     picture
 }
