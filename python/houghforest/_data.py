@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from .images import ImageLike, PathLike, is_one_image, is_path, to_native
+from .images import ImageLike, PathLike, is_one_image, is_path, to_native, with_alpha_apart
 
 Images: TypeAlias = PathLike | Iterable[ImageLike]
 Boxes: TypeAlias = Iterable[ArrayLike]
 Labels: TypeAlias = str | Iterable[str | int | Iterable[str | int]]
+Templates: TypeAlias = ImageLike | Iterable[PathLike] | Mapping[str, ImageLike]
 
 # What label files call a class that has no name.
 _UNNAMED = "object"
@@ -66,6 +67,26 @@ def add_background(dataset: _native.Dataset, background: ImageLike | Iterable[Im
         with _blamed_on(name):
             pixels = to_native(item, bgr=bgr)
         dataset.add_background_image(name, pixels)
+
+
+def templates_of(templates: Templates, bgr: bool) -> list[_native.Template]:
+    """A file names its class, unless it is given a name. A lone array needs none."""
+    named: list[tuple[str | None, object]]
+    if isinstance(templates, Mapping):
+        named = list(templates.items())
+    else:
+        named = [(None, item) for item in each(templates)]
+    converted = []
+    for name, item in named:
+        if is_path(item):
+            converted.append(_native.Template.open(name, item))
+            continue
+        if name is None and len(named) > 1:
+            raise TypeError('several arrays need names: give templates={"name": image, ...}')
+        with _blamed_on("templates" if name is None else f"templates[{name!r}]"):
+            pixels, alpha = with_alpha_apart(item, bgr=bgr)
+        converted.append(_native.Template.from_image(_UNNAMED if name is None else name, pixels, alpha))
+    return converted
 
 
 def each(value: Any) -> Iterable[Any]:

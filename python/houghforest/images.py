@@ -79,6 +79,19 @@ def to_native(image: object, *, bgr: bool = False, copy: bool = False) -> _nativ
     return _native.Image.from_array(_samples(array), bgr)
 
 
+def with_alpha_apart(image: object, *, bgr: bool) -> tuple[_native.Image, bytes]:
+    """The colours of an array or a PIL image, and a byte of opacity for each pixel if it has alpha."""
+    if not is_one_image(image):
+        return to_native(image), b""
+    array = _samples(_pil_array(image) if _is_pil(image) else np.asarray(image))
+    alpha = b""
+    if array.shape[2] in (2, _MOST_CHANNELS):
+        opacity = np.nan_to_num(array[:, :, -1].astype(np.float64)).clip(0)
+        alpha = (255 * opacity / (opacity.max(initial=0) or 1)).round().astype(np.uint8).tobytes()
+        array = array[:, :, :-1]
+    return to_native(array, bgr=bgr and not _is_pil(image)), alpha
+
+
 def _pil_array(image: Any) -> NDArray[Any]:
     if image.getexif().get(_EXIF_ORIENTATION, 1) > 1:
         warn(["this PIL image is stored turned or mirrored; give its path, or use PIL.ImageOps.exif_transpose"])

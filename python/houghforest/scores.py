@@ -41,11 +41,15 @@ class Scores(Figures):
         images: How many images were scored.
         threshold: The least confidence that `f` and `count_error` count.
         classes: The figures of each class, by name.
+        angle_error: For an oriented model, the median error of its angles in degrees.
+        right_heading: For one that tells headings, the share that are right.
     """
 
     images: int
     threshold: float
     classes: dict[str, Figures]
+    angle_error: float | None
+    right_heading: float | None
     _table: str = field(compare=False)
 
     def __repr__(self) -> str:
@@ -57,7 +61,13 @@ def parse_scores(text: str, table: str) -> Scores:
     scores = json.loads(text)
     classes = {own["name"]: Figures(**_figures(own)) for own in scores["classes"]}
     return Scores(
-        **_figures(scores), images=scores["images"], threshold=scores["threshold"], classes=classes, _table=table
+        **_figures(scores),
+        images=scores["images"],
+        threshold=scores["threshold"],
+        classes=classes,
+        angle_error=scores.get("angle_error"),
+        right_heading=scores.get("right_heading"),
+        _table=table,
     )
 
 

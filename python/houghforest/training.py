@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from . import _native
-from ._data import Boxes, Images, Labels, add_background, dataset_of, each
+from ._data import Boxes, Images, Labels, Templates, add_background, dataset_of, each, templates_of
 from ._options import OptionKeywords, Options, check_threads
 from ._progress import Progress, listener_for
 from .errors import warn
@@ -22,6 +22,8 @@ def train(
     boxes: Boxes | None = None,
     labels: Labels | None = None,
     names: Sequence[str] | None = None,
+    templates: Templates | None = None,
+    partial: bool = False,
     bgr: bool = False,
     background: ImageLike | Iterable[ImageLike] | None = None,
     preset: Literal["gall", "weighted"] | None = None,
@@ -33,7 +35,7 @@ def train(
     progress: Progress = None,
     **settings: str | float | bool,
 ) -> Model:
-    """Learns a detector from boxed images. Every object in an image must have its box. Ctrl-C cancels it.
+    """Learns a detector from boxed images, or from one picture a class. Ctrl-C cancels it.
 
     Args:
         data: A label file, a folder, an export's zip or a folder of crops. Its test split is left out.
@@ -44,6 +46,9 @@ def train(
         labels: For each image, the class of each box, or one class for them all. A class is a name or a number.
             The default is one class, "object".
         names: The classes in order, which numbers in `labels` then index. The default is those of `labels`, sorted.
+        templates: Instead of boxed images, one tight picture a class, to find at any angle. Alpha is its mask. Give
+            files, which name their classes, or one image, or a dict from names to images.
+        partial: Not every object has a box. Without this, whatever has none is learned as background.
         bgr: The arrays are in OpenCV's order of colours.
         background: Images, or folders of them, that hold none of the objects.
         preset: A paper's own method, instead of the defaults.
@@ -61,9 +66,18 @@ def train(
     """
     check_threads(threads)
     chosen = _native.Settings(preset, config, [(name, str(value)) for name, value in settings.items()])
+    if templates is not None:
+        others = (data, images, boxes, labels, names, background, preset, masks, unlabelled, video)
+        if partial or any(given is not None for given in others):
+            raise TypeError("templates= is learned alone, with no other data, no preset and no partial=")
+        pictures = templates_of(templates, bgr)
+        with listener_for(progress) as listener:
+            trained = _native.train_templates(pictures, chosen, threads, listener)
+        return _model_of(trained)
     if data is None and images is None:
-        raise TypeError("train needs a path to labels, or images= and boxes=")
+        raise TypeError("train needs a path to labels, images= and boxes=, or templates=")
     dataset = dataset_of(data, images, boxes, labels, names, bgr=bgr, for_training=True)
+    dataset.set_partial(partial)
     add_background(dataset, background, bgr)
     if masks is not None:
         dataset.add_masks(masks)
@@ -85,6 +99,7 @@ def update(
     boxes: Boxes | None = None,
     labels: Labels | None = None,
     names: Sequence[str] | None = None,
+    partial: bool = False,
     bgr: bool = False,
     background: ImageLike | Iterable[ImageLike] | None = None,
     threads: int | None = None,
@@ -99,6 +114,7 @@ def update(
     if data is None and images is None and background is None:
         raise TypeError("update needs a path to labels, images= and boxes=, or background=")
     dataset = dataset_of(data, images, boxes, labels, names, known=model.classes, bgr=bgr, for_training=True)
+    dataset.set_partial(partial)
     add_background(dataset, background, bgr)
     warn(dataset.warnings)
     with listener_for(progress) as listener:

@@ -45,6 +45,10 @@ impl Dataset {
         self.0.warnings.clone()
     }
 
+    fn set_partial(&mut self, partial: bool) {
+        self.0.partial = partial;
+    }
+
     fn add_class(&mut self, name: &str) -> PyResult<usize> {
         self.0.add_class(name).map_err(exception)
     }

@@ -8,6 +8,7 @@ mod fork;
 mod image;
 mod job;
 mod model;
+mod template;
 mod tracking;
 mod training;
 
@@ -42,7 +43,9 @@ mod _native {
     #[pymodule_export]
     use super::run_command;
     #[pymodule_export]
+    use super::template::Template;
+    #[pymodule_export]
     use super::tracking::{Line, Tracker, Tracks, Zone};
     #[pymodule_export]
-    use super::training::{Settings, evaluate, train, update};
+    use super::training::{Settings, evaluate, train, train_templates, update};
 }

@@ -13,6 +13,7 @@ use crate::detector::Options;
 use crate::errors::{detached, json};
 use crate::job;
 use crate::model::Model;
+use crate::template::Template;
 
 #[pyclass(frozen, module = "houghforest._native")]
 pub struct Settings(houghforest::Settings);
@@ -81,6 +82,22 @@ pub fn train(
     let settings = settings.0.clone();
     let trained = job::run(py, threads, progress, move |reporter| {
         houghforest::train_with(&dataset, &settings, |now| reporter.report(now.stage, now.done))
+    });
+    trained?.try_into()
+}
+
+#[pyfunction]
+pub fn train_templates(
+    py: Python,
+    templates: Vec<PyRef<Template>>,
+    settings: &Settings,
+    threads: Option<NonZeroUsize>,
+    progress: Option<&Bound<PyAny>>,
+) -> PyResult<Trained> {
+    let templates = Vec::from_iter(templates.iter().map(|template| template.0.clone()));
+    let settings = settings.0.clone();
+    let trained = job::run(py, threads, progress, move |reporter| {
+        houghforest::train_templates_with(&templates, &settings, |now| reporter.report(now.stage, now.done))
     });
     trained?.try_into()
 }

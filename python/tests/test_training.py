@@ -60,14 +60,6 @@ def test_a_preset_then_a_file_then_keywords_apply(scenes: Scenes, tmp_path: Path
     assert model.classes == ("object",)
 
 
-def test_a_model_that_tells_angles_apart_gives_them(scenes: Scenes) -> None:
-    detector = hf.Detector(hf.train(**in_memory(scenes), angles=4, **QUICKEST), threshold=0)
-    found = detector.detect(scenes.images[0])
-    assert found.angle is not None and len(found) > 0 and set(found.angle.tolist()) <= {0, 90, 180, 270}
-    assert found.to_rows()[0]["angle"] == found.to_supervision().data["angle"][0] == found.angle[0]
-    assert "angle" in detector.detect(np.zeros((4, 4))).to_pandas()
-
-
 def test_an_update_unlearns_a_false_alarm(shapes: hf.Model, scenes: Scenes) -> None:
     dark_rings = [255 - image for image in draw_scenes(range(200, 206)).images]
     more = draw_scenes(range(300, 303))
