@@ -36,6 +36,16 @@ fn compare(name: &str, old: &Dataset, new: &Dataset, test: &Dataset) -> Outcome<
     Ok(())
 }
 
+/// The photos of `voc` that show nobody, as background for the classes of `task`.
+fn without_people(mut voc: Dataset, task: &Dataset) -> Dataset {
+    let classes = std::mem::replace(&mut voc.classes, task.classes.clone());
+    voc.images.retain(|image| image.labels.iter().all(|label| classes[label.class].name != "person"));
+    for image in &mut voc.images {
+        image.labels.clear();
+    }
+    voc
+}
+
 pub fn run(data: &Path) -> Outcome<()> {
     heading(&["AP50 / AP", "Before", "Updated", "Afresh on both"]);
     for set in ["faces", "blood", "chess"] {
@@ -45,24 +55,15 @@ pub fn run(data: &Path) -> Outcome<()> {
         compare(&format!("`{set}`: 20 images, then 60"), &old, &few(&rest, 60), &open(data, set, "test")?)?;
     }
     let faces = open(data, "faces", "train")?;
-    let mut others = open(data, "voc10", "train")?;
-    let classes = std::mem::replace(&mut others.classes, faces.classes.clone());
-    others.images.retain(|image| image.labels.iter().all(|label| classes[label.class].name != "person"));
-    for image in others.images.iter_mut() {
-        image.labels.clear();
-    }
+    let others = without_people(open(data, "voc10", "train")?, &faces);
     compare("`faces`: all, then 60 photos of no people", &faces, &few(&others, 60), &open(data, "faces", "test")?)?;
     repeatedly(data)
 }
 
-/// Ten small updates of the built-in `person`, on photos of chess pieces.
+/// Ten small updates of the built-in `person`, on everyday photos that it has not learned.
 fn repeatedly(data: &Path) -> Outcome<()> {
     let test = open(data, "pedestrians", "test")?;
-    let mut photos = few(&open(data, "chess", "train")?, 50);
-    photos.classes = test.classes.clone();
-    for image in &mut photos.images {
-        image.labels.clear();
-    }
+    let photos = few(&without_people(open(data, "voc10", "test")?, &test), 50);
     heading(&["Updates", "AP50", "F", "Alarms in all 50"]);
     let mut model = Model::open("person")?;
     for done in 0..=10 {
