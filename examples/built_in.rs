@@ -5,11 +5,15 @@
 use std::path::Path;
 
 use houghforest::dataset::{Label, LabelledImage};
-use houghforest::{Dataset, Options, Settings, eval};
+use houghforest::{Dataset, Detector, Model, Options, Settings, eval, images, train};
 use rand::{RngExt, SeedableRng};
 
 /// People wider than this are sitting or cut off. They are neither learned nor taken for background.
 const UPRIGHT: f32 = 0.6;
+/// The share of photos with no people in which `person` is to report nothing.
+const QUIET: f32 = 0.96;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// The images of `voc10`, with only their people boxed.
 fn people(mut voc: Dataset) -> Dataset {
@@ -47,37 +51,95 @@ fn draw_glows(folder: &Path) -> image::ImageResult<()> {
     Ok(())
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let data = std::env::args().nth(1).ok_or("name the data folder")?;
-    let open = |name: &str| Dataset::open(Path::new(&data).join(name));
-    let mut face = open("faces/train.json")?;
-    let mut person = open("pedestrians/train.json")?;
-    let voc = people(open("voc10/train.json")?);
-    let no_people = |image: &&LabelledImage| image.labels.is_empty();
-    face.images.extend(person.images.iter().chain(&voc.images).filter(no_people).cloned());
-    person.images.extend(voc.images);
-    let glows = tempfile::tempdir()?;
-    draw_glows(glows.path())?;
-    face.add_background(&glows)?;
+/// The photos of these sets that show no people.
+fn without_people(sets: impl IntoIterator<Item = Dataset>) -> Vec<LabelledImage> {
+    let mut photos = Vec::new();
+    for set in sets {
+        let is_person = |label: &Label| set.classes[label.class].name == "person";
+        let kept = set.images.iter().filter(|image| !image.labels.iter().any(is_person));
+        photos.extend(kept.map(|image| LabelledImage { labels: Vec::new(), ..image.clone() }));
+    }
+    photos
+}
 
-    let tests =
-        [vec![open("faces/test.json")?], vec![open("pedestrians/test.json")?, people(open("voc10/test.json")?)]];
-    for ((name, dataset), tests) in [("face", face), ("person", person)].into_iter().zip(tests) {
-        let mut settings = Settings::default();
-        // Cameras may be grey, so these must not lean on colour. The images with no boxes are known to be background.
-        for pair in ["effort=3", "grey=0.15", "screen=false"] {
-            settings.apply(pair)?;
-        }
-        let model = houghforest::train(&dataset, &settings)?.model;
-        model.save(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("assets/{name}.hf")))?;
-        for test in tests {
-            println!(
-                "{} on {}\n{}\n",
-                name,
-                test.origin.files[0].display(),
-                eval::evaluate(&model, &Options::default(), &test)?.scores
-            );
-        }
+/// The best score in each photo, from the lowest.
+fn worst_alarms(model: &Model, photos: &[LabelledImage]) -> houghforest::Result<Vec<f32>> {
+    let mut detector = Detector::new(model, &Options { threshold: Some(0.0), ..Options::default() })?;
+    let mut scores = Vec::new();
+    for photo in photos {
+        scores.push(detector.detect(&images::load(&photo.path)?)?.first().map_or(0.0, |best| best.score));
+    }
+    scores.sort_by(f32::total_cmp);
+    Ok(scores)
+}
+
+fn settings() -> Settings {
+    let mut settings = Settings::default();
+    settings.effort = 3.0;
+    // Cameras may be grey, so these must not lean on colour.
+    settings.grey = 0.15;
+    settings
+}
+
+fn save_and_score(name: &str, model: &Model, tests: &[Dataset]) -> houghforest::Result<()> {
+    model.save(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("assets/{name}.hf")))?;
+    for test in tests {
+        let scores = eval::evaluate(model, &Options::default(), test)?.scores;
+        println!("{name} on {}\n{scores}\n", test.origin.files[0].display());
     }
     Ok(())
+}
+
+fn face(data: &Path) -> Outcome {
+    let open = |name: &str| Dataset::open(data.join(name));
+    let mut dataset = open("faces/train.json")?;
+    dataset.images.extend(without_people([open("pedestrians/train.json")?, open("voc10/train.json")?]));
+    let glows = tempfile::tempdir()?;
+    draw_glows(glows.path())?;
+    dataset.add_background(&glows)?;
+    let mut settings = settings();
+    // The images with no boxes are known to be background.
+    settings.screen = false;
+    Ok(save_and_score("face", &train(&dataset, &settings)?.model, &[open("faces/test.json")?])?)
+}
+
+/// Most photos show nobody, so its threshold is set on such photos that it has not learned.
+fn person(data: &Path) -> Outcome {
+    let open = |name: &str| Dataset::open(data.join(name));
+    let no_people = |split: &str| {
+        let sets = ["voc10", "chess", "logs"].map(|set| open(&format!("{set}/{split}.json")));
+        sets.into_iter().collect::<Result<Vec<_>, _>>().map(without_people)
+    };
+    let mut dataset = open("pedestrians/train.json")?;
+    let mut background = Vec::from_iter(dataset.images.extract_if(.., |image| image.labels.is_empty()));
+    let voc = people(open("voc10/train.json")?);
+    dataset.images.extend(voc.images.into_iter().filter(|image| !image.labels.is_empty()));
+    let mut held_out = Vec::new();
+    for (index, photo) in no_people("train")?.into_iter().enumerate() {
+        if index % 4 == 3 { &mut held_out } else { &mut background }.push(photo);
+    }
+    // What is given as a background folder is searched for look-alikes, which are then learned the more.
+    let folder = tempfile::tempdir()?;
+    for (number, photo) in background.iter().enumerate() {
+        std::fs::copy(&photo.path, folder.path().join(format!("{number}.jpg")))?;
+    }
+    dataset.add_background(&folder)?;
+    let mut settings = settings();
+    // It brings more rounds of hard negatives.
+    settings.set("one_vs_rest", "always")?;
+    let model = train(&dataset, &settings)?.model;
+    let alarms = worst_alarms(&model, &held_out)?;
+    let quiet = (100.0 * alarms[(QUIET * alarms.len() as f32) as usize]).ceil() / 100.0;
+    let model = model.with_threshold(None, quiet.max(model.threshold()))?;
+    save_and_score("person", &model, &[open("pedestrians/test.json")?, people(open("voc10/test.json")?)])?;
+    let alarms = worst_alarms(&model, &no_people("test")?)?;
+    let quiet = alarms.partition_point(|&score| score < model.threshold());
+    println!("no false alarm in {quiet} of {} test photos with no people", alarms.len());
+    Ok(())
+}
+
+fn main() -> Outcome {
+    let data = std::env::args().nth(1).ok_or("name the data folder")?;
+    person(Path::new(&data))?;
+    face(Path::new(&data))
 }
