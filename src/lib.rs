@@ -39,9 +39,3 @@ pub use train::{
 };
 #[cfg(feature = "gpu")]
 pub use wgpu;
-pub(crate) fn knob(name: &str, usual: f32) -> f32 {
-    static K: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(usual, |k| k.1)
-}

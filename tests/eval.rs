@@ -1,8 +1,8 @@
 //! Scoring, against worked examples and pycocotools.
 
-use houghforest::dataset::Label;
+use houghforest::dataset::{Label, Marks};
 use houghforest::eval::{ImageResult, Outcome, matches, score};
-use houghforest::{Detection, Rect};
+use houghforest::{Detection, OrientedBox, Rect};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -115,4 +115,19 @@ fn the_cap_is_lifted_and_said_to_be_for_80000_boxes() {
     let scores = score(&names(1), &[ImageResult { labels: (0..80_000).map(label).collect(), detections }], 0.5);
     assert_eq!((scores.overall.ap, scores.overall.count_error), (1.0, 0.0));
     assert!(scores.cap_lifted && scores.to_string().contains("lifted"));
+}
+
+#[test]
+fn oriented_detections_are_matched_by_turned_overlap() {
+    let bar = |x, angle| OrientedBox::new([x, 100.0], [80.0, 16.0], angle);
+    let image = ImageResult {
+        labels: [100.0, 300.0, 500.0].map(|x| Label::turned(0, bar(x, 45.0), Marks::Heading)).into(),
+        // The first has its label's upright box, and crosses it.
+        detections: [(100.0, 135.0), (300.0, 47.0), (500.0, 221.0)]
+            .map(|(x, angle)| Detection::turned(0, 0.9, bar(x, angle)))
+            .into(),
+    };
+    assert_eq!(matches(&image, 0.5), [Outcome::FalseAlarm, Outcome::Hit, Outcome::Hit]);
+    let angles = score(&["bar".into()], &[image], 0.5).angles;
+    assert!((angles.angle_error.unwrap() - 3.0).abs() < 0.01 && angles.right_heading == Some(0.5), "{angles:?}");
 }

@@ -14,7 +14,8 @@ use super::{note, print, warn};
 
 const PAPERS: &str = "More data, for the papers' methods";
 
-const NOT_WITH_TEMPLATES: [&str; 7] = ["data", "images", "background", "preset", "masks", "unlabelled", "video"];
+const NOT_WITH_TEMPLATES: [&str; 8] =
+    ["data", "images", "partial", "background", "preset", "masks", "unlabelled", "video"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +36,9 @@ pub struct Args {
     /// Instead of DATA: one tight picture a class, named after its file, to find at any angle. Alpha is its mask
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = NOT_WITH_TEMPLATES)]
     template: Vec<PathBuf>,
+    /// Not every object has a box: look-alikes are not learned as background, and may be taken as further examples
+    #[arg(long)]
+    partial: bool,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -89,6 +93,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         });
     };
     let mut dataset = DataArgs { data: data.clone(), images: args.images.clone() }.open(Purpose::Train)?;
+    dataset.partial = args.partial;
     add_background(&mut dataset, &args.background)?;
     args.masks.iter().try_for_each(|folder| dataset.add_masks(folder))?;
     args.unlabelled.iter().try_for_each(|folder| dataset.add_unlabelled(folder))?;

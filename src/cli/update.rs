@@ -20,12 +20,15 @@ Examples:
 pub struct Args {
     /// A model file, or the built-in `face` or `person`
     model: PathBuf,
-    /// A label file, a folder or an export's zip. Every object in its images must have its box
+    /// A label file, a folder or an export's zip. Every object in its images must have its box, unless --partial
     #[arg(value_name = "DATA", required_unless_present_any = ["background", "threshold"])]
     data: Option<PathBuf>,
     /// The folder of images, if they do not lie with the labels
     #[arg(long, value_name = "DIR", requires = "data")]
     images: Option<PathBuf>,
+    /// Not every object in DATA has a box, so what looks like one is no false alarm
+    #[arg(long, requires = "data")]
+    partial: bool,
     /// A folder of images that hold none of the objects, such as those with false alarms
     #[arg(long, value_name = "DIR")]
     background: Vec<PathBuf>,
@@ -65,6 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let open = |data| DataArgs { data, images: args.images.clone() }.open(Purpose::Train);
     let mut dataset = args.data.clone().map_or(Ok(Dataset::default()), open)?;
+    dataset.partial = args.partial;
     super::train::add_background(&mut dataset, &args.background)?;
     super::train::learn(data, &dataset, &[&args.model], &args.output, |listener| {
         let mut trained = houghforest::update_with(&model, &dataset, listener)?;

@@ -47,6 +47,8 @@ pub struct Dataset {
     pub classes: Vec<Class>,
     /// Every image, including those with no boxes.
     pub images: Vec<LabelledImage>,
+    /// Whether objects may lack a box. Training and updates then look for those, rather than learn them as background.
+    pub partial: bool,
     /// What was skipped or repaired while reading.
     pub warnings: Vec<String>,
     /// The split that was read, such as `test`, where the data has splits.

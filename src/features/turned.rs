@@ -64,12 +64,10 @@ fn turn_channels<S: Simd>(simd: S, angle: u32, window: &mut Window) {
 pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], angle: u32, window: &mut Window) {
     let [cos, sin] = axis(angle);
     let [left, top, right, bottom] = edges;
-    let k = crate::knob("WIDE", 0.0) as i32;
-    let tall = (bottom - top) + (((right - left) - (bottom - top)).max(0) * k >> 4);
     let area = grid.area;
     let pitch = grid.pitch() as i32;
     for (y, row) in (0..).zip(window[..SIDE * SIDE].as_chunks_mut::<SIDE>().0) {
-        let down = window::spread(y, tall);
+        let down = window::spread(y, bottom - top);
         // For each sample: its four cells, and the shares of the right and the lower ones in 1/16.
         let mut places = [[0; SIDE]; 4];
         let mut shares = [[0; SIDE]; 2];

@@ -226,7 +226,8 @@ impl HeadMemory {
 mod tests {
     use serde_json::Value;
 
-    use crate::model::file;
+    use crate::model::{check, file};
+    use crate::{Detector, Model, Options};
 
     /// Whether every field of `old` is in `new`, with the same value.
     fn survives(old: &Value, new: &Value) -> bool {
@@ -239,6 +240,36 @@ mod tests {
             }
             _ => old == new,
         }
+    }
+
+    #[test]
+    fn a_model_with_angles_keeps_its_upright_boxes_and_names_their_angle() {
+        let bytes = include_bytes!("../../tests/formats/1-default.hf");
+        let image = image::load_from_memory(include_bytes!("../../tests/formats/astronaut.png")).unwrap().into_rgb8();
+        let detect = |parts: super::Parts| {
+            let contents = parts.migrate();
+            assert_eq!(check::all(&contents), Ok(()));
+            let options = Options { threshold: Some(0.0), ..Options::default() };
+            Detector::new(&Model::from_contents(contents), &options).unwrap().detect(&image).unwrap()
+        };
+        let parts = || file::fields::<super::Parts>(&bytes[12..bytes.len() - 4]).unwrap();
+        // Release 0.1 named each class at each angle. Here only the second angle is ever likely.
+        let mut turned = parts();
+        turned.memory = None;
+        let planes = &mut turned.spec.planes;
+        planes[0].angle = Some(0);
+        planes.insert(1, super::Plane { angle: Some(180), ..planes[0] });
+        for vote in turned.forest.votes.iter_mut().filter(|vote| vote.plane > 0) {
+            vote.plane += 1;
+        }
+        let name = &mut turned.heads.name;
+        name.values = name.values.iter().flat_map(|&value| [i16::MIN, value]).collect();
+        name.outputs *= 2;
+
+        let expected = detect(parts())[0];
+        let found = detect(turned)[0];
+        assert_eq!((found.angle, found.oriented(), found.class), (Some(180.0), None, expected.class));
+        assert!(found.rect.iou(&expected.rect) > 0.95, "{found:?} for {expected:?}");
     }
 
     #[test]

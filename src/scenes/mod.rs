@@ -1,6 +1,7 @@
 //! Drawn, labelled scenes, for trying the library without data.
 
 pub mod tiles;
+mod turned;
 
 use std::path::Path;
 

@@ -21,9 +21,11 @@ pub(crate) fn fit(sampler: &SceneSampler, effort: f32, seed: Seed, progress: Pro
     let Task { dataset, layout, settings, .. } = sampler.task;
     let images = Vec::from_iter(sampler.data.images().map(|image| &dataset.images[image]));
     let mut model = layout.blank.clone();
-    if settings.context && !model.spec.is_oriented() {
-        model.proportions = proportions::measure(images.iter().copied(), dataset.classes.len());
-
+    if settings.context {
+        // Context leans a box towards the shapes of the others in its frame, which only upright ones share.
+        if !model.spec.is_oriented() {
+            model.proportions = proportions::measure(images.iter().copied(), dataset.classes.len());
+        }
         model.scoring.largest = priors::largest(&images);
         model.scoring.never_nested = priors::never_nested(&images);
     }

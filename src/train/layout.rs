@@ -78,7 +78,7 @@ fn cluster(aspects: &[f32]) -> Vec<f32> {
             centres = (0..count).map(|index| quantile(members(index), 0.5).unwrap_or(centres[index])).collect();
         }
         let errors = aspects.iter().map(|&value| (centres[nearest(&centres, value)] - value).abs());
-        if quantile(errors, 0.9).is_none_or(|error| error < crate::knob("EASY", EASY_STRETCH)) {
+        if quantile(errors, 0.9).is_none_or(|error| error < EASY_STRETCH) {
             break;
         }
     }
@@ -108,8 +108,7 @@ impl Layout {
                 .collect(),
         };
         // A box is the same after a half turn, so a plane serves an angle and its opposite.
-        let count =
-            if settings.angles > 1 { settings.angles } else { crate::knob("ANGLES", USUAL_ANGLES.into()) as u16 } / 2;
+        let count = if settings.angles > 1 { settings.angles } else { USUAL_ANGLES } / 2;
         let turned = || (0..count).map(|step| Some((180 * step + count / 2) / count)).collect();
         let angles = if orientation == Orientation::Upright { vec![None] } else { turned() };
         let mut planes = Vec::new();

@@ -13,6 +13,7 @@ mod heads;
 mod layout;
 mod orientation;
 mod papers;
+mod partial;
 mod priors;
 mod progress;
 mod proportions;

@@ -1,7 +1,7 @@
 //! What the boxes of training rule out: objects far larger than any of them, or inside one another.
 
 use super::quantile::quantile;
-use crate::Rect;
+use crate::OrientedBox;
 use crate::dataset::LabelledImage;
 use crate::detect::boxes::priors::is_nested;
 use crate::model::scoring::Largest;
@@ -15,15 +15,15 @@ const RARELY: f32 = 0.01;
 /// Boxes of an image that are compared with the rest. A crowded one needs no more to tell.
 const MOST_COMPARED: usize = 100;
 
-fn boxes(image: &LabelledImage) -> impl Iterator<Item = Rect> {
-    image.labels.iter().filter(|label| !label.ignore).map(|label| label.rect)
+fn boxes(image: &LabelledImage) -> impl Iterator<Item = OrientedBox> {
+    image.labels.iter().filter(|label| !label.ignore).map(|label| label.outline())
 }
 
 pub(super) fn largest(images: &[&LabelledImage]) -> Option<Largest> {
-    let sizes = images.iter().flat_map(|image| boxes(image)).map(|rect| rect.size());
+    let sizes = images.iter().flat_map(|image| boxes(image)).map(|own| own.size());
     let shares = images.iter().flat_map(|image| {
         let whole = (image.width as f32 * image.height as f32).sqrt();
-        boxes(image).map(move |rect| rect.size() / whole)
+        boxes(image).map(move |own| own.size() / whole)
     });
     Some(Largest { size: quantile(sizes, LARGE)?.max(1.0), share: quantile(shares, LARGE)? })
 }

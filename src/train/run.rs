@@ -6,7 +6,6 @@ use super::augment::symmetry;
 use super::data::{screen, sources};
 use super::fit::fit;
 use super::layout::{self, Layout};
-use super::orientation;
 use super::papers::auxiliary::Auxiliary;
 use super::progress::ProgressSpan;
 use super::quantile::quantile;
@@ -14,6 +13,7 @@ use super::random::Seed;
 use super::settings::{Choice, Settings};
 use super::task::Task;
 use super::validate::{self, HeldOut, calibration, remedies::Remedy, warnings::unreliable_classes};
+use super::{orientation, partial};
 use crate::dataset::Label;
 use crate::eval;
 use crate::model::memory::Symmetry;
@@ -24,10 +24,32 @@ use crate::{Dataset, Error, Model, Result};
 const WORTH_TURNING: f32 = 0.015;
 /// The share of the progress that is kept for remedies, which are not known until validation ends.
 const REMEDIES_SHARE: f32 = 0.1;
+/// The same for the quick fits that complete partial labels.
+const PARTIAL_SHARE: f32 = 0.4;
 
 pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     dataset.check()?;
     settings.check()?;
+    let trained = if dataset.partial {
+        learn_from_partial(dataset, settings, progress)?
+    } else {
+        learn(dataset, settings, progress)?
+    };
+    progress.finish()?;
+    Ok(trained)
+}
+
+fn learn_from_partial(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
+    let completed = partial::complete(dataset, settings, progress.part("finding objects with no box", PARTIAL_SHARE))?;
+    let mut trained =
+        learn(&completed, &Settings { screen: false, ..settings.clone() }, progress.share(1.0 - PARTIAL_SHARE))?;
+    let added = objects_of(&completed)?.len() - objects_of(dataset)?.len();
+    trained.warnings.push(format!("took {added} objects with no box as further examples"));
+    Ok(trained)
+}
+
+/// Trains on labels that are taken as they are. It leaves `progress` unfinished.
+pub(super) fn learn(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     let (mut settings, mut warnings) = settings.in_effect(dataset);
     let given = dataset;
     let (orientation, dataset) = orientation::choose(given, &mut settings)?;
@@ -71,7 +93,9 @@ pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSp
     }
     model.calibration = calibration::USUAL;
     let validation = (!held_out.results.is_empty()).then(|| calibration::apply(model, held_out));
-    progress.finish()?;
+    if settings.screen {
+        warnings.extend(partial::warning::unboxed_objects(model, &sampler.data.sources, seed.of("unboxed"))?);
+    }
     if settings.validate {
         warnings.extend(unreliable_classes(dataset, &labels, validation.as_ref()));
     }

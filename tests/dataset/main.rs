@@ -9,6 +9,7 @@ mod label_studio;
 mod layouts;
 mod memory;
 mod output;
+mod poses;
 mod properties;
 mod shapes;
 mod splits;

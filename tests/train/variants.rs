@@ -195,25 +195,6 @@ fn like_classes_share_most() {
 }
 
 #[test]
-fn turned_objects_are_reported_with_their_angle() {
-    let arrows = Scenes { shapes: vec![Shape::Right], count: [1, 1], ..rings() };
-    let model = houghforest::train(&drawn(&arrows, 20).1, &quick("angles=8 flip=never effort=0.3 validate=false"))
-        .unwrap()
-        .model;
-    let mut detector = detector(&model, Some(0.0));
-    let mut right = 0;
-    for seed in 1000..1005 {
-        let mut image = arrows.draw(seed).0;
-        for angle in [0.0, 90.0, 180.0, 270.0] {
-            right += usize::from(detector.detect(&image).unwrap()[0].angle == Some(angle));
-            image = imageops::rotate90(&image);
-        }
-    }
-    assert!(right >= 18, "{right} of 20");
-    assert_parity(&model, &arrows.draw(1000).0);
-}
-
-#[test]
 fn both_presets_learn_and_run_through_the_shaders() {
     let scenes = Scenes { count: [1, 1], sizes: [50.0, 52.0], size: [120, 100], ..rings() };
     let (_folder, dataset) = drawn(&scenes, 12);

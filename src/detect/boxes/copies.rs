@@ -15,8 +15,9 @@ const SLOPE: f32 = 15.0;
 /// A fit is given up if its coarsest octave agrees less than this, or so much less than another way round.
 const HOPELESS: f32 = 0.35;
 const OUTCLASSED: f32 = 0.15;
-/// A copy that agrees this well is settled, and no more fits start on it.
-const SETTLED: f32 = 0.8;
+/// A copy that agrees this well is settled. No fit starts from a box of which such copies cover this share.
+const SETTLED: f32 = 0.7;
+const COVERED: f32 = 0.7;
 /// Boxes with this IoU that are within so many degrees lead to the same fit.
 const SAME_IOU: f32 = 0.8;
 const SAME_DEGREES: f32 = 6.0;
@@ -32,12 +33,14 @@ pub(in crate::detect) fn apply(model: &ServingModel, frame: &Octaves, candidates
     let mut copies = Vec::<Candidate>::new();
     for candidate in candidates.iter() {
         let start = candidate.outline();
-        let is_settled =
-            |copy: &Candidate| copy.log_odds > log_odds(SETTLED) && copy.outline().iou(&start) > FUSION_IOU;
+        let is_settled = |copy: &&Candidate| {
+            copy.log_odds > log_odds(SETTLED) && copy.top_classes[0].0 == candidate.top_classes[0].0
+        };
+        let covered: f32 = copies.iter().filter(is_settled).map(|copy| copy.outline().shared_area(&start)).sum();
         let is_same = |other: &OrientedBox| {
             other.iou(&start) > SAME_IOU && turn_between(other.angle, start.angle, 90.0).abs() < SAME_DEGREES
         };
-        if copies.iter().any(is_settled) || tried.iter().any(is_same) {
+        if covered > COVERED * start.area() || tried.iter().any(is_same) {
             continue;
         }
         tried.push(start);
@@ -45,6 +48,12 @@ pub(in crate::detect) fn apply(model: &ServingModel, frame: &Octaves, candidates
             let Some((outline, agreement)) = best_fit(&model.templates[usize::from(class)], frame, start) else {
                 continue;
             };
+            // A mean with a worse fit would only spoil the best, so fusion is left nothing to merge.
+            let is_duplicate = |other: &Candidate| other.outline().iou(&outline) > FUSION_IOU;
+            if copies.iter().any(|other| other.log_odds >= log_odds(agreement) && is_duplicate(other)) {
+                continue;
+            }
+            copies.retain(|other| !is_duplicate(other));
             copies.push(Candidate {
                 rect: outline.unturned,
                 angle: outline.angle,
@@ -55,14 +64,7 @@ pub(in crate::detect) fn apply(model: &ServingModel, frame: &Octaves, candidates
             });
         }
     }
-    // A mean with a worse fit would only spoil the best, so fusion is left nothing to merge.
-    copies.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
-    candidates.clear();
-    for copy in copies {
-        if candidates.iter().all(|better| better.outline().iou(&copy.outline()) <= FUSION_IOU) {
-            candidates.push(copy);
-        }
-    }
+    *candidates = copies;
 }
 
 fn log_odds(agreement: f32) -> f32 {

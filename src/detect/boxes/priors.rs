@@ -1,9 +1,9 @@
 //! Lowers the scores of boxes that training never saw the like of: far too large, or inside another.
 
 use super::fusion::Fused;
-use crate::Rect;
 use crate::model::scoring::{Largest, Scoring};
 use crate::model::{log_odds, sigmoid};
+use crate::{OrientedBox, Rect};
 
 /// A box may be this many times the largest of training, as an object that comes nearer is.
 const TOLERATED: f32 = 2.0;
@@ -22,7 +22,7 @@ const LEAST_HOST: f32 = 0.2;
 pub(super) fn apply(scoring: &Scoring, frame: Rect, detections: &mut [Fused]) {
     if let Some(largest) = scoring.largest {
         for Fused { detection, .. } in &mut *detections {
-            lower(&mut detection.score, oversize_penalty(largest, frame, detection.rect));
+            lower(&mut detection.score, oversize_penalty(largest, frame, detection.outline().unturned));
         }
     }
     if scoring.never_nested {
@@ -53,7 +53,7 @@ fn nested_penalties(detections: &[Fused]) -> Vec<f32> {
         let first = by_x.partition_point(|&(x, _)| x < host.rect.x);
         for &(_, index) in by_x[first..].iter().take_while(|&&(x, _)| x <= host.rect.x + host.rect.w) {
             let guest = detections[index].detection;
-            if guest.score < host.score && is_nested(guest.rect, host.rect) {
+            if guest.score < host.score && is_nested(guest.outline(), host.outline()) {
                 penalties[index] = penalties[index].max(NESTED_PENALTY * host.score);
             }
         }
@@ -61,8 +61,8 @@ fn nested_penalties(detections: &[Fused]) -> Vec<f32> {
     penalties
 }
 
-pub(crate) fn is_nested(guest: Rect, host: Rect) -> bool {
-    guest.area() <= SMALLER * host.area() && guest.intersection(&host).area() >= INSIDE * guest.area()
+pub(crate) fn is_nested(guest: OrientedBox, host: OrientedBox) -> bool {
+    guest.area() <= SMALLER * host.area() && guest.shared_area(&host) >= INSIDE * guest.area()
 }
 
 #[cfg(test)]

@@ -144,9 +144,5 @@ pub(crate) fn verify_peak<S: Simd>(
     regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
     regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);
     regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
-    if model.spec.is_oriented() && crate::knob("TWICE", 0.0) > 0.0 {
-        regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);
-        regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
-    }
     verify::verify(&model.heads, window, hypothesis)
 }

@@ -45,7 +45,7 @@ impl Augmenter {
             photometric: Photometric::like(&data.sources, settings.grey),
             // Pasting supplies crowds. Where the images have their own, it only takes context away.
             paste: settings.paste * (1.0 - 2.0 * data.crowding()).max(LEAST_PASTING),
-            stretch: crate::knob("STRETCH", STRETCH),
+            stretch: STRETCH,
         }
     }
 
@@ -68,9 +68,6 @@ impl Augmenter {
             scene.turn();
         }
         self.photometric.retone(rng, &mut scene.image);
-        if rng.random::<f32>() < crate::knob("INVERT", 0.0) {
-            image::imageops::invert(&mut scene.image);
-        }
         self.photometric.degrade(rng, &mut scene.image);
     }
 }

@@ -176,11 +176,6 @@ impl<'a> SceneSampler<'a> {
             (least + (most - least) * share).min(room - inset).max(inset).min(most).max(least)
         });
         let angles = [focus.map_or(0.0, |focus| focus.angle), rng.random_range(0.0..360.0)];
-        let angles = if rng.random::<f32>() < crate::knob("ASIS", 0.0) {
-            [angles[0], angles[0] + 90.0 * rng.random_range(0..4) as f32 + 0.01]
-        } else {
-            angles
-        };
         let placement = Placement { scale: self.augmenter.pose(rng, zoom), from, to: scene.bounds().centre(), angles };
         scene.draw(scene.bounds().into(), source, &placement, None);
         scene

@@ -42,7 +42,6 @@ pub(crate) fn choose(sampler: &SceneSampler, model: &ServingModel, effort: f32, 
         };
         let all = of_class(&peaks.all);
         let [highest, lowest] = DENSITY.map(|density| {
-            let density = density * crate::knob("DENS", 1.0);
             quantile(all.iter().copied(), (1.0 - density * peaks.area / all.len() as f32).max(0.0)).unwrap_or(0.0)
         });
         let wanted = MARGIN * quantile(of_class(&peaks.best), FEW).unwrap_or(0.0);

@@ -101,7 +101,7 @@ fn from_scene<S: Simd>(
     for mut hypothesis in features.proposals(model) {
         let index = hypothesis.tile as usize;
         let grid = &features.cpu.layers[index].grid;
-        for _ in 0..if heads.regress.trees.is_empty() { 0 } else { 1 + crate::knob("TWICE", 0.0) as usize } {
+        if !heads.regress.trees.is_empty() {
             regress::describe(simd, &model.spec, grid, &hypothesis, &mut window);
             regress::regress(&heads.regress, &features.tiles[index], &window, &mut hypothesis);
         }
@@ -112,7 +112,7 @@ fn from_scene<S: Simd>(
             }
         }
         if let Some(target) = target(&features, &hypothesis) {
-            if target.overlap >= if heads.regress.trees.is_empty() { crate::knob("NEAR", NEAR) } else { NEAR } {
+            if target.overlap >= NEAR {
                 near.push((hypothesis, target));
             } else {
                 let sums = &mut logits[..heads.name.outputs];

@@ -15,7 +15,7 @@ use super::random::Seed;
 use super::settings::{Choice, Settings, Trees};
 use super::{Trained, run};
 use crate::dataset::text;
-use crate::model::head::{HEADING_OUTPUTS, Head};
+use crate::model::head::{HEADING_OUTPUTS, Head, ONE};
 use crate::model::{Calibration, Contents, Orientation, TrainingState, check};
 use crate::{Error, Model, Result, images};
 
@@ -26,6 +26,10 @@ const MOST_ASPECT: u32 = 24;
 /// The share of the usual effort and of the verifier's trees that one class takes, since it has only one look.
 const EFFORT: f32 = 0.15;
 const VERIFY_SHARE: usize = 5;
+/// Real copies differ more than drawn ones, and the edges have the last word. So a peak needs only this share of the
+/// usual votes, and the verifier passes log odds this much lower.
+const FLOOR_SHARE: f32 = 0.6;
+const LENIENCE: i32 = 3 * ONE;
 /// The default search reaches down to this share of a template's size.
 const SMALLEST: f32 = 0.85;
 
@@ -85,9 +89,10 @@ pub(super) fn train(templates: &[Template], settings: &Settings, progress: Progr
     let edges = templates.iter().map(edges::trace).collect::<Result<Vec<_>>>()?;
     let dataset = pictures::draw(templates, Seed(settings.seed).of("pictures"))?;
     let settings = Settings {
-        effort: (settings.effort * crate::knob("TEFF", EFFORT) * (templates.len() as f32).sqrt()).clamp(0.01, 16.0),
+        effort: (settings.effort * EFFORT * (templates.len() as f32).sqrt()).clamp(0.01, 16.0),
         validate: false,
         screen: false,
+        context: false,
         oriented: Choice::Always,
         flip: Choice::Never,
         verify_trees: settings.verify_trees / VERIFY_SHARE,
@@ -100,6 +105,12 @@ pub(super) fn train(templates: &[Template], settings: &Settings, progress: Progr
     let mut serving = trained.model.serving().clone();
     let least = templates.iter().map(Template::size).fold(f32::MAX, f32::min);
     serving.smallest = (SMALLEST * least).max(f32::from(serving.spec.unit) / 2.0);
+    for floor in &mut serving.forest.floors {
+        *floor = ((FLOOR_SHARE * *floor as f32) as u32).max(1);
+    }
+    for least in &mut serving.heads.keep_above {
+        *least -= LENIENCE;
+    }
     serving.templates = edges;
     serving.spec.orientation = Orientation::FullTurn;
     serving.heads.refine = Head::new(HEADING_OUTPUTS);

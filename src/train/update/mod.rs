@@ -21,12 +21,12 @@ use crate::train::Trained;
 use crate::train::augment::sampler::SceneSampler;
 use crate::train::data::sources;
 use crate::train::layout::Layout;
-use crate::train::orientation;
 use crate::train::papers::auxiliary::Auxiliary;
 use crate::train::progress::ProgressSpan;
 use crate::train::random::Seed;
-use crate::train::settings::Settings;
+use crate::train::settings::{Choice, Settings};
 use crate::train::task::Task;
+use crate::train::{orientation, partial};
 use crate::{Dataset, Error, Model, Result};
 
 /// The share of a fit's samples that an update takes.
@@ -60,6 +60,16 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
         return Err(Error::Invalid("a format-1 model with angles cannot be updated: `train` it afresh".into()));
     }
     dataset.check()?;
+    let completed;
+    let (dataset, progress) = if dataset.partial {
+        let oriented = if model.serving().spec.is_oriented() { Choice::Always } else { Choice::Never };
+        let settings = Settings { oriented, ..Settings::of(&model.training().settings)? };
+        completed =
+            partial::complete_for(model, dataset, &settings, progress.part("finding objects with no box", 0.5))?;
+        (&completed, progress.share(0.5))
+    } else {
+        (dataset, progress)
+    };
     let dataset = &*orientation::conform(dataset, model.orientation());
     let contents = Contents { serving: model.serving().clone(), training: model.training().clone() };
     let (Contents { serving: old, training: state }, dataset) = widen::to_fit(contents, dataset)?;
