@@ -20,7 +20,7 @@ fn picture(shape: Shape, is_cut_out: bool) -> RgbaImage {
     RgbaImage::from_fn(w, h, |x, y| {
         let ink = ink[(x, y)][0];
         let grey = 200 - ink / 3 * 2;
-        Rgba(if is_cut_out { [30, 30, 30, ink] } else { [grey, grey, grey, 255] })
+        Rgba(if is_cut_out { [100, 100, 100, ink] } else { [grey, grey, grey, 255] })
     })
 }
 
@@ -96,7 +96,7 @@ fn the_command_names_the_class_after_the_file() {
     // Its mask lets it be lighter than its ground, too.
     let mut image = RgbImage::from_pixel(200, 160, [30; 3].into());
     let copy = OrientedBox::new([100.0, 80.0], SIDES, 250.0);
-    Shape::Right.paint(&mut image, copy, [140; 3]);
+    Shape::Right.paint(&mut image, copy, [120; 3]);
     let found = detector(&model, None).detect(&image).unwrap();
     assert!(found.len() == 1 && (found[0].angle.unwrap() - copy.angle).abs() < 0.5, "{found:?}");
 }

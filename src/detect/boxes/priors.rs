@@ -22,7 +22,8 @@ const LEAST_HOST: f32 = 0.2;
 pub(super) fn apply(scoring: &Scoring, frame: Rect, detections: &mut [Fused]) {
     if let Some(largest) = scoring.largest {
         for Fused { detection, .. } in &mut *detections {
-            lower(&mut detection.score, oversize_penalty(largest, frame, detection.outline().unturned));
+            let penalty = oversize_penalty(largest, frame, detection.outline().unturned);
+            lower(&mut detection.score, penalty);
         }
     }
     if scoring.never_nested {
