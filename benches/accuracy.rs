@@ -13,13 +13,14 @@ use houghforest::{Backend, Dataset, Model, Options, Settings};
 
 use crate::common::{Outcome, few, uiuc};
 
-const ROWS: [&str; 14] = [
+const ROWS: [&str; 15] = [
     "cars",
     "pedestrians",
     "faces",
     "blood",
     "chess",
     "logs",
+    "bolts",
     "thermal_cars",
     "voc10",
     "faces-20",

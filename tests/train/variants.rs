@@ -6,7 +6,7 @@ use houghforest::dataset::Label;
 use houghforest::explain::{sample_weights, workload};
 use houghforest::scenes::{Scenes, Shape};
 use houghforest::{Dataset, Detection, Model, Options, Rect, Settings, images};
-use image::RgbImage;
+use image::GrayImage;
 use tempfile::TempDir;
 
 use crate::support::{assert_parity, changed, detector, drawn, quick, score, score_on};

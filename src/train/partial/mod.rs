@@ -21,6 +21,8 @@ const ROUNDS: usize = 3;
 /// Their effort and their verifier's trees. More would learn the few boxes by heart.
 const EFFORT: f32 = 0.1;
 const VERIFY_TREES: usize = 128;
+/// The share of their scenes that lose their colour. A few boxes do not show which colours the objects come in.
+const GREY: f32 = 0.5;
 /// A peak is set aside if it has this share of the votes that a boxed object gets.
 const STRONG_PEAK: f32 = 0.3;
 /// A detection gets a box if it has this share of a boxed object's score, and is set aside if it has this share.
@@ -50,6 +52,7 @@ pub(super) fn complete(given: &Dataset, settings: &Settings, progress: ProgressS
             oriented: settings.oriented,
             angles: settings.angles,
             flip: settings.flip,
+            grey: GREY,
             detail: Choice::Never,
             verify_trees: if round == 0 { 0 } else { VERIFY_TREES },
             refine_trees: if round == 0 { Trees::Exactly(0) } else { Trees::Auto },
