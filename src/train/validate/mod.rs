@@ -122,12 +122,8 @@ pub(crate) fn held_out(sampler: &SceneSampler, seed: Seed, progress: ProgressSpa
     }
     let mut results = search_folds(sampler, &folds)?;
     let ap50 = |results: &[ImageResult]| eval::score(classes, results, 0.5).overall.ap50;
-    let proposals: [&dyn Fn(&[ImageResult]) -> Option<Remedy>; 2] =
-        [&|results| Remedy::for_confusion(settings, results), &|results| {
-            Remedy::for_many_classes(settings, classes.len(), ap50(results))
-        }];
-    for propose in proposals {
-        let Some(remedy) = propose(&results) else { continue };
+    for propose in [Remedy::for_confusion, Remedy::for_many_classes] {
+        let Some(remedy) = propose(settings, classes, &results) else { continue };
         let treated = with(&remedy, folds.clone())?;
         let found = search_folds(sampler, &treated)?;
         if ap50(&found) > ap50(&results) + remedy.least_gain() {

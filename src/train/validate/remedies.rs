@@ -36,7 +36,7 @@ impl Remedy {
     }
 
     /// Detail is worth a trial if classes are confused.
-    pub(super) fn for_confusion(settings: &Settings, results: &[ImageResult]) -> Option<Self> {
+    pub(super) fn for_confusion(settings: &Settings, _classes: &[String], results: &[ImageResult]) -> Option<Self> {
         let names = Vec::from_iter(results.iter().flat_map(given_names));
         let wrong = Vec::from_iter(names.iter().filter(|[right, given]| right != given));
         let is_confused = wrong.len() >= LEAST_CONFUSED && wrong.len() as f32 >= CONFUSED_SHARE * names.len() as f32;
@@ -46,9 +46,10 @@ impl Remedy {
     }
 
     /// Trees for each class are worth a trial if the classes are many and hard, and their number was left open.
-    pub(super) fn for_many_classes(settings: &Settings, classes: usize, ap50: f32) -> Option<Self> {
+    pub(super) fn for_many_classes(settings: &Settings, classes: &[String], results: &[ImageResult]) -> Option<Self> {
+        let ap50 = eval::score(classes, results, 0.5).overall.ap50;
         let is_open = settings.one_vs_rest == Choice::Auto && settings.name_trees == Trees::Auto;
-        (is_open && classes > FEW_CLASSES && ap50 < GOOD_ENOUGH).then_some(Self::OneVsRest)
+        (is_open && classes.len() > FEW_CLASSES && ap50 < GOOD_ENOUGH).then_some(Self::OneVsRest)
     }
 
     /// The AP50 that it must gain in validation. Detail also costs a model the use of textures.
