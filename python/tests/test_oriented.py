@@ -117,7 +117,9 @@ def test_corners_in_memory_train_an_oriented_model() -> None:
 def test_with_partial_labels_the_unboxed_copies_are_found() -> None:
     image, corners = scene([(x, y, 0) for x in range(50, 400, 90) for y in range(35, 200, 50)], (380, 220))
     boxes = corners[:3, [0, 2]].reshape(-1, 4)
-    model = hf.train(images=[image], boxes=[boxes], partial=True, **QUICK)
+    with pytest.warns(hf.HoughForestWarning) as caught:
+        model = hf.train(images=[image], boxes=[boxes], partial=True, **QUICK)
+    assert any("took 13 objects" in str(warning.message) for warning in caught)
     assert len(hf.Detector(model).detect(image)) == len(corners) == 16
 
 

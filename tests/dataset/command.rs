@@ -19,7 +19,7 @@ fn reports_counts_sizes_and_warnings() {
     let output = run(&folder, &[".", "--json"]).success().get_output().clone();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(report["images"] == 1 && report["boxes"] == 3 && report["skipped_boxes"] == 1);
-    let class = json!({"id": 0, "name": "cat", "images": 1, "boxes": 3, "ignored": 0, "sizes": [10.0, 20.0, 30.0]});
+    let class = json!({"id": 0, "name": "cat", "images": 1, "boxes": 3, "ignored": 0, "turned": 0, "sizes": [10.0, 20.0, 30.0]});
     assert_eq!(report["classes"], json!([class]));
     assert!(String::from_utf8_lossy(&output.stderr).contains(report["warnings"][0].as_str().unwrap()));
     let text = run(&folder, &["coco.json"]).success().get_output().stdout.clone();
