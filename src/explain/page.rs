@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::pictures::{self, BLUE, GREEN, MOSAIC, ORANGE, RED};
 use super::{DETAILED, Example, Explanation, Finding, Proposal, is_detailed};
 use crate::images::fit;
+use crate::images::oriented::wrap;
 use crate::render::html::{self, gallery, paragraph, picture, section};
 use crate::render::{View, draw_box, heat_map};
 use crate::{Backend, Dataset, Detection, Detector, Options, OrientedBox, Rect, Result};
@@ -169,7 +170,7 @@ fn stages(index: usize, finding: &Finding, backprojected: Rect) -> Vec<Vec<Strin
         let [x, y] = if is_turned { outline.centre() } else { [x, y] };
         let mut row = vec![name.to_owned()];
         row.extend([x, y, w, h].map(|pixels| format!("{pixels:.0}")));
-        row.extend(is_turned.then(|| format!("{:.1}°", outline.angle)));
+        row.extend(is_turned.then(|| format!("{:.1}°", wrap(outline.angle, 360.0))));
         row.extend([format!("{:.2}", outline.iou(&detection.outline())), score]);
         rows.push(row);
     }

@@ -167,14 +167,6 @@ mod tests {
     }
 
     #[test]
-    fn a_turned_box_is_drawn_along_its_own_sides_with_a_tick_where_it_points() {
-        let mut image = RgbImage::new(100, 100);
-        draw_box(&mut image, OrientedBox::new([50.0, 50.0], [60.0, 28.0], 45.0), 1, "");
-        assert_eq!([image[(60, 40)], image[(40, 60)], image[(29, 29)], image[(75, 75)]], [class_colour(1); 4]);
-        assert_eq!([image[(50, 50)], image[(25, 25)], image[(80, 19)]], [Rgb([0; 3]); 3]);
-    }
-
-    #[test]
     fn an_outline_is_closed_and_may_run_far_beyond_the_image() {
         let mut image = RgbImage::new(100, 100);
         draw_outline(&mut image, &[[10.0, 10.0], [90.0, 10.0], [10.0, 90.0]], 0);

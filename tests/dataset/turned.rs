@@ -1,9 +1,10 @@
-//! Turned boxes, read from each format and written back.
+//! Turned boxes, read from each format, written back, cut out and drawn.
 
 use std::path::Path;
 
 use houghforest::dataset::{Label, Marks};
 use houghforest::export::{Crops, Format, Record, Writer};
+use houghforest::render::{class_colour, draw_box};
 use houghforest::{Dataset, Detection, OrientedBox, Rect, images};
 use image::{Rgb, RgbImage};
 use serde_json::json;
@@ -192,4 +193,12 @@ fn corners_in_memory_are_a_turned_box() {
         let error = dataset.add_turned_image("other", RgbImage::new(WIDTH, HEIGHT), &[("nut", corners)]).unwrap_err();
         assert!(error.to_string().contains(cause) && dataset.classes.len() == 1, "{error}");
     }
+}
+
+#[test]
+fn a_turned_box_is_drawn_along_its_own_sides_with_a_tick_where_it_points() {
+    let mut image = RgbImage::new(100, 100);
+    draw_box(&mut image, OrientedBox::new([50.0, 50.0], [60.0, 28.0], 45.0), 1, "");
+    assert_eq!([image[(60, 40)], image[(40, 60)], image[(29, 29)], image[(75, 75)]], [class_colour(1); 4]);
+    assert_eq!([image[(50, 50)], image[(25, 25)], image[(80, 19)]], [Rgb([0; 3]); 3]);
 }
