@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::head::HeadKind;
+use super::template::USUAL_SCALES;
 use super::{Branching, Contents, Orientation, ServingModel, taxonomy};
 
 /// What a model holds. It prints as text and serialises as JSON.
@@ -26,6 +27,8 @@ pub struct Summary {
     pub min_size: f32,
     /// Whether its boxes are turned, and how far their angle reaches.
     pub orientation: Orientation,
+    /// The width and height of each class's template in pixels, if it was learned from templates.
+    pub templates: Vec<[f32; 2]>,
     /// The size that objects are scaled to: the root of their area, in pixels.
     pub unit: u16,
     /// The side of a patch at that scale, in pixels.
@@ -60,6 +63,7 @@ impl Summary {
             look_alikes: look_alikes.map(|&class| model.classes[usize::from(class)].clone()).collect(),
             min_size: model.min_size(),
             orientation: spec.orientation,
+            templates: model.templates.iter().map(|template| template.sides).collect(),
             unit: spec.unit,
             patch: 4 * u16::from(spec.radius),
             planes: spec.planes.iter().map(|plane| plane.shape).collect(),
@@ -89,7 +93,12 @@ impl fmt::Display for Summary {
         if !self.look_alikes.is_empty() {
             writeln!(out, "by detail  {}", list(&self.look_alikes, |name| name.escape_debug().to_string()))?;
         }
-        writeln!(out, "sizes      from {} px up to the whole frame", self.min_size)?;
+        if self.templates.is_empty() {
+            writeln!(out, "sizes      from {} px up to the whole frame", self.min_size)?;
+        } else {
+            writeln!(out, "templates  {}", list(&self.templates, |[w, h]| format!("{w}x{h}")))?;
+            writeln!(out, "sizes      {} to {} times those", USUAL_SCALES.start(), USUAL_SCALES.end())?;
+        }
         match self.orientation {
             Orientation::Upright => {}
             Orientation::HalfTurn => writeln!(out, "angles     0 to 180°, along the longer side")?,

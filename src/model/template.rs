@@ -1,6 +1,13 @@
 //! What a model keeps of a template: points on its edges, which a copy's pose is fitted to.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
+
+use crate::OrientedBox;
+
+/// The sizes of the copies that are found, beside their template's, unless a detector is given other limits.
+pub(crate) const USUAL_SCALES: RangeInclusive<f32> = 0.8..=1.25;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct EdgeModel {
@@ -8,6 +15,13 @@ pub(crate) struct EdgeModel {
     pub sides: [f32; 2],
     /// The coarsest first. There is at least one.
     pub octaves: Vec<EdgeOctave>,
+}
+
+impl EdgeModel {
+    /// A box's size beside the template's.
+    pub fn scale(&self, copy: OrientedBox) -> f32 {
+        copy.size() / (self.sides[0] * self.sides[1]).sqrt()
+    }
 }
 
 /// The edges that show once the template is halved so many times.

@@ -26,7 +26,7 @@ fn marked(dataset: &Dataset, marks: Marks) -> impl Iterator<Item = Pose> {
 }
 
 /// Whether the labels were drawn as turned boxes.
-pub(super) fn are_turned(dataset: &Dataset) -> bool {
+fn are_turned(dataset: &Dataset) -> bool {
     let all = objects(dataset).count();
     let turned = objects(dataset).filter(|label| label.pose.is_some_and(|pose| pose.is_turned())).count();
     turned > 0 && turned as f32 >= TURNED_SHARE * all as f32 && 2 * marked(dataset, Marks::Outline).count() < all

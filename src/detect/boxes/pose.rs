@@ -7,20 +7,18 @@
 use std::ops::RangeInclusive;
 
 use crate::OrientedBox;
-use crate::features::edges::{FAINT, Luma, MOST_REACH};
+use crate::features::edges::{FAINT, Luma};
 use crate::features::pyramid::Pyramid;
 use crate::model::template::{EdgeModel, EdgeOctave, EdgePoint};
 
-/// For each search of the coarsest octave, and then of each finer one: how many of its pixels a point looks either
-/// way. A verified box is within three, and each octave leaves the next well under one.
-const FIRST_REACHES: [usize; 4] = [MOST_REACH, MOST_REACH, 2, 1];
-const LATER_REACHES: [usize; 2] = [1, 1];
 /// Solutions for each search. Each weighs the points anew by how far the last left them from their edges.
 const REWEIGHTINGS: usize = 3;
 /// A point that is left so many pixels from its edge, for each of the reach, counts a quarter.
 const OUTLIER: f32 = 0.6;
 /// Holds what the edges leave open, such as the angle of a ring. The points' weights add up to one.
 const DAMPING: f32 = 1e-3;
+/// Most copies have their template's size, so a fit starts from that unless its box is further off than this.
+const SAME_SCALE: f32 = 0.12;
 /// The fit may change a verified box's size by at most this factor.
 const MOST_RESIZE: f32 = 1.4;
 
@@ -51,7 +49,7 @@ struct Residual {
 
 impl<'a> Fit<'a> {
     pub fn new(template: &'a EdgeModel, start: OrientedBox) -> Self {
-        let scale = start.size() / (template.sides[0] * template.sides[1]).sqrt();
+        let scale = Some(template.scale(start)).filter(|scale| (scale - 1.0).abs() > SAME_SCALE).unwrap_or(1.0);
         Self { template, centre: start.centre(), angle: start.angle.to_radians(), scale, first_scale: scale }
     }
 
@@ -74,11 +72,12 @@ impl<'a> Fit<'a> {
         edges.points.iter().map(move |point| (point, turned(point.at).map(|along| along * scale), turned(point.normal)))
     }
 
-    /// Fits the template's octave at `index`, counted from the coarsest.
-    pub fn refine(&mut self, frame: &Octaves, index: usize) {
+    /// Fits the template's octave at `index`, counted from the coarsest. In each search, a point looks so many of
+    /// its pixels either way.
+    pub fn refine(&mut self, frame: &Octaves, index: usize, reaches: &[usize]) {
         let edges = &self.template.octaves[index];
         let mut residuals = Vec::with_capacity(edges.points.len());
-        for &reach in if index == 0 { &FIRST_REACHES[..] } else { &LATER_REACHES } {
+        for &reach in reaches {
             let (luma, pixel) = self.luma(frame, edges);
             // Turn and growth are solved for as moves at this distance from the centre, so all four parts are alike.
             let lever = self.outline().size() / 2.0;

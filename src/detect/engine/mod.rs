@@ -21,6 +21,7 @@ use super::stages::{GpuWork, Stages};
 use super::{Backend, Input, Options};
 use crate::features::pyramid;
 use crate::model::ServingModel;
+use crate::model::template::USUAL_SCALES;
 use crate::parallel::Threads;
 use crate::{Error, Frame, Model, Result};
 
@@ -137,11 +138,18 @@ impl Engine {
     fn fit_templates(&mut self, input: Input, Search { candidates, stages, gpu_work, .. }: &mut Search) -> Result<()> {
         let no_frame = || Error::Invalid("a model of templates needs a frame, not a texture".into());
         let frame = input.frame().ok_or_else(no_frame)?;
+        let least = if self.options.min_size.is_some() { 0.0 } else { *USUAL_SCALES.start() };
+        let most = if self.options.max_size.is_some() { f32::INFINITY } else { *USUAL_SCALES.end() };
         let fit = |model: &ServingModel, cpu: &mut Cpu, plan: &Plan| {
             if gpu_work.is_some() {
                 cpu.pyramid.build(&frame, &plan.levels, cpu.threads);
             }
-            copies::apply(model, &Octaves { pyramid: &cpu.pyramid, built: pyramid::built(&plan.levels) }, candidates);
+            copies::apply(
+                model,
+                &Octaves { pyramid: &cpu.pyramid, built: pyramid::built(&plan.levels) },
+                &(least..=most),
+                candidates,
+            );
         };
         stages.time("pose", || self.on_cpu(input.size(), fit))
     }

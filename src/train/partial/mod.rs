@@ -13,7 +13,7 @@ use super::quantile::quantile;
 use super::settings::{Choice, Settings, Trees};
 use super::{run, validate};
 use crate::dataset::{Label, LabelledImage, Marks};
-use crate::model::{Calibration, ServingModel, log_odds};
+use crate::model::{Calibration, Orientation, ServingModel, log_odds};
 use crate::{Dataset, Detection, Model, Result};
 
 /// The quick fits that judge what was set aside. Each learns from what the last was sure of, and so reaches further.
@@ -71,7 +71,8 @@ pub(super) fn complete(given: &Dataset, settings: &Settings, progress: ProgressS
         let on_boxes = given.images.iter().zip(&found).flat_map(|(image, found)| scores_on_boxes(&image.labels, found));
         let usual = quantile(on_boxes, 0.5).unwrap_or(1.0);
         for ((image, own), found) in completed.images.iter_mut().zip(&given.images).zip(&found) {
-            image.labels = extended(own, found, Bars { sure: bars.sure * usual, doubtful: bars.doubtful * usual });
+            let bars = Bars { sure: bars.sure * usual, doubtful: bars.doubtful * usual };
+            image.labels = extended(own, found, bars, model.orientation());
         }
     }
     Ok(completed)
@@ -92,7 +93,7 @@ pub(super) fn complete_for(
         for found in &mut found {
             found.class = 0;
         }
-        image.labels = extended(image, &found, bars);
+        image.labels = extended(image, &found, bars, model.orientation());
     }
     Ok(completed)
 }
@@ -122,12 +123,13 @@ fn is_taken(found: &Detection, labels: &[Label]) -> bool {
 }
 
 /// An image's labels, and one for each detection that reaches a bar and lies on none before it.
-fn extended(image: &LabelledImage, found: &[Detection], bars: Bars) -> Vec<Label> {
+fn extended(image: &LabelledImage, found: &[Detection], bars: Bars, orientation: Orientation) -> Vec<Label> {
+    let marks = if orientation == Orientation::FullTurn { Marks::Heading } else { Marks::Corners };
     let mut labels = image.labels.clone();
     for found in found.iter().take_while(|found| found.score >= bars.doubtful) {
         if !is_taken(found, &labels) {
             let label = match found.oriented() {
-                Some(oriented) => Label::turned(found.class, oriented, Marks::Corners),
+                Some(oriented) => Label::turned(found.class, oriented, marks),
                 None => Label::new(found.class, found.rect),
             };
             labels.push(Label { ignore: found.score < bars.sure, ..label });

@@ -15,7 +15,8 @@ use super::random::Seed;
 use super::settings::{Choice, Settings, Trees};
 use super::{Trained, run};
 use crate::dataset::text;
-use crate::model::head::{HEADING_OUTPUTS, Head, ONE};
+use crate::model::head::{BLOCK, HEADING_OUTPUTS, Head, ONE};
+use crate::model::template::USUAL_SCALES;
 use crate::model::{Calibration, Contents, Orientation, TrainingState, check};
 use crate::{Error, Model, Result, images};
 
@@ -24,14 +25,12 @@ const LEAST_SIDE: u32 = 16;
 /// A longer one than this many times its width fits no plane.
 const MOST_ASPECT: u32 = 24;
 /// The share of the usual effort and of the verifier's trees that one class takes, since it has only one look.
-const EFFORT: f32 = 0.15;
+const EFFORT: f32 = 0.3;
 const VERIFY_SHARE: usize = 5;
 /// Real copies differ more than drawn ones, and the edges have the last word. So a peak needs only this share of the
 /// usual votes, and the verifier passes log odds this much lower.
-const FLOOR_SHARE: f32 = 0.6;
-const LENIENCE: i32 = 3 * ONE;
-/// The default search reaches down to this share of a template's size.
-const SMALLEST: f32 = 0.85;
+const FLOOR_SHARE: f32 = 0.75;
+const LENIENCE: i32 = 2 * ONE;
 
 /// One tight picture of a rigid object, to find at any angle.
 #[derive(Clone, Debug)]
@@ -95,7 +94,7 @@ pub(super) fn train(templates: &[Template], settings: &Settings, progress: Progr
         context: false,
         oriented: Choice::Always,
         flip: Choice::Never,
-        verify_trees: settings.verify_trees / VERIFY_SHARE,
+        verify_trees: (settings.verify_trees / VERIFY_SHARE).next_multiple_of(BLOCK),
         refine_trees: Trees::Exactly(0),
         name_trees: if templates.len() == 1 { Trees::Exactly(0) } else { settings.name_trees },
         ..settings.clone()
@@ -104,7 +103,7 @@ pub(super) fn train(templates: &[Template], settings: &Settings, progress: Progr
 
     let mut serving = trained.model.serving().clone();
     let least = templates.iter().map(Template::size).fold(f32::MAX, f32::min);
-    serving.smallest = (SMALLEST * least).max(f32::from(serving.spec.unit) / 2.0);
+    serving.smallest = (USUAL_SCALES.start() * least).max(f32::from(serving.spec.unit) / 2.0);
     for floor in &mut serving.forest.floors {
         *floor = ((FLOOR_SHARE * *floor as f32) as u32).max(1);
     }

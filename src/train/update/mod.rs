@@ -70,6 +70,7 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
     } else {
         (dataset, progress)
     };
+    let has_turned_boxes = dataset.images.iter().flat_map(|image| &image.labels).any(|label| label.pose.is_some());
     let dataset = &*orientation::conform(dataset, model.orientation());
     let contents = Contents { serving: model.serving().clone(), training: model.training().clone() };
     let (Contents { serving: old, training: state }, dataset) = widen::to_fit(contents, dataset)?;
@@ -81,11 +82,16 @@ pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> R
     let seed = Seed(settings.seed).nth(memory.fingerprints.len());
     let mut warnings =
         Vec::from_iter(added.iter().map(|name| format!("the class {name:?} is new to the model, and is added")));
+    let has_boxes = dataset.images.iter().flat_map(|image| &image.labels).any(|label| !label.ignore);
+    if old.spec.is_oriented() && has_boxes && !has_turned_boxes {
+        warnings
+            .push("the model is oriented and these boxes are upright, so their objects are taken to be upright".into());
+    }
     let all = (0..dataset.images.len()).collect();
     let sources = sources::load(&dataset, all, &layout, seed, progress.part("reading images", 0.1), &mut warnings)?;
     let task = Task { dataset: &dataset, layout: &layout, settings: &settings, auxiliary: &Auxiliary::default() };
     let sampler = SceneSampler::new(sources.iter().collect(), task, memory.symmetry)?;
-    if dataset.images.iter().flat_map(|image| &image.labels).any(|label| !label.ignore) {
+    if has_boxes {
         sampler.check_objects()?;
     }
     let images = Vec::from_iter(sampler.data.images().map(|image| &dataset.images[image]));
