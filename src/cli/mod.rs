@@ -2,6 +2,7 @@
 
 mod bench;
 mod completions;
+mod counting;
 mod dataset;
 mod detect;
 mod devices;
@@ -9,10 +10,12 @@ mod eval;
 mod explain;
 mod inspect;
 mod options;
+mod signal;
 mod train;
 mod update;
 mod watch;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
@@ -66,14 +69,20 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// Runs the command line. Exits 0 on success or a closed pipe, 1 on an error and 2 on wrong usage.
+/// Runs this process's command line. Call it before any thread starts.
 pub fn main() -> ExitCode {
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // Without it, Mesa prints an error of its own as it looks for a display that is not needed.
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/run") };
     }
-    let outcome = match Cli::parse().command {
+    run(std::env::args_os().collect())
+}
+
+/// Runs a command line. It gives 0 on success or a closed pipe, 1 on an error and 130 if Ctrl-C cut `detect` short.
+/// Wrong usage exits with 2.
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Train(args) => train::run(args),
         Command::Update(args) => update::run(args),
         Command::Detect(args) => detect::run(args),

@@ -3,9 +3,9 @@
 #![cfg(target_os = "linux")]
 
 mod camera;
+mod counting;
 mod files;
 mod streams;
 mod support;
-mod tracker;
 mod watch;
 mod window;
