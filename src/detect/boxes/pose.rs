@@ -113,7 +113,11 @@ impl<'a> Fit<'a> {
             // Doubling the angle makes either sign agree, and still leaves noise at nothing.
             let cosine =
                 if point.is_outline { (ahead * ahead - aside * aside) / (length * length) } else { ahead / length };
-            sum += point.weight * cosine;
+            // A smooth slope of light has a direction too, so only an edge counts in favour.
+            let is_edge = || luma.nearest_edge(at, [across, down], 1, point.contrast, point.is_outline).is_some();
+            if cosine < 0.0 || is_edge() {
+                sum += point.weight * cosine;
+            }
         }
         sum
     }

@@ -171,8 +171,8 @@ fn moves(own: OrientedBox, label: &Label) -> [f32; HEADING_OUTPUTS] {
         let [cos, sin] = rotate([HEADING_LENGTH, 0.0], oriented.angle - nearest.angle);
         moves[EDGE_OUTPUTS..].copy_from_slice(&[turn, cos, sin]);
     }
-    for edge in 0..EDGE_OUTPUTS {
-        moves[edge] = (wanted.edges()[edge] - own.unturned.edges()[edge]) / own.sides()[edge % 2];
+    for (edge, step) in moves[..EDGE_OUTPUTS].iter_mut().enumerate() {
+        *step = (wanted.edges()[edge] - own.unturned.edges()[edge]) / own.sides()[edge % 2];
     }
     moves
 }
