@@ -14,15 +14,15 @@ use crate::model::template::EdgeModel;
 
 /// The agreement that gets a score of one half, and the log odds for each unit more. A copy that is a quarter hidden
 /// keeps more than that, and another part that shares some of its outline reaches less.
-const EVEN_AGREEMENT: f32 = 0.55;
+const EVEN_AGREEMENT: f32 = 0.45;
 const SLOPE: f32 = 15.0;
 /// A fit is given up if its coarsest octave agrees less than this at the first look; or in the end less than this, or
 /// so much less than another way round.
-const ASTRAY: f32 = 0.3;
-const HOPELESS: f32 = 0.4;
+const ASTRAY: f32 = 0.25;
+const HOPELESS: f32 = 0.33;
 const OUTCLASSED: f32 = 0.15;
 /// A copy that agrees this well is settled. No fit starts from a box of which such copies cover this share.
-const SETTLED: f32 = 0.7;
+const SETTLED: f32 = 0.6;
 const COVERED: f32 = 0.7;
 /// Boxes lead to the same fit if they are alike to within this share of their size, and so many degrees.
 const SAME_PLACE: f32 = 0.08;
