@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from .images import ImageLike, PathLike, is_one_image, is_path, to_native
+from .images import ImageLike, PathLike, is_one_image, is_path, to_native, with_alpha_apart
 
 Images: TypeAlias = PathLike | Iterable[ImageLike]
 Boxes: TypeAlias = Iterable[ArrayLike]
 Labels: TypeAlias = str | Iterable[str | int | Iterable[str | int]]
+Templates: TypeAlias = ImageLike | Iterable[PathLike] | Mapping[str, ImageLike]
 
 # What label files call a class that has no name.
 _UNNAMED = "object"
@@ -68,6 +69,26 @@ def add_background(dataset: _native.Dataset, background: ImageLike | Iterable[Im
         dataset.add_background_image(name, pixels)
 
 
+def templates_of(templates: Templates, bgr: bool) -> list[_native.Template]:
+    """A file names its class, unless it is given a name. A lone array needs none."""
+    named: list[tuple[str | None, object]]
+    if isinstance(templates, Mapping):
+        named = list(templates.items())
+    else:
+        named = [(None, item) for item in each(templates)]
+    converted = []
+    for name, item in named:
+        if is_path(item):
+            converted.append(_native.Template.open(name, item))
+            continue
+        if name is None and len(named) > 1:
+            raise TypeError('several arrays need names: give templates={"name": image, ...}')
+        with _blamed_on("templates" if name is None else f"templates[{name!r}]"):
+            pixels, alpha = with_alpha_apart(item, bgr=bgr)
+        converted.append(_native.Template.from_image(_UNNAMED if name is None else name, pixels, alpha))
+    return converted
+
+
 def each(value: Any) -> Iterable[Any]:
     """The items of an argument that takes none, one or several."""
     if value is None:
@@ -116,20 +137,28 @@ def _add_images(
             raise ValueError(f"there are more images than the {len(edges)} entries of boxes; give [] for an empty one")
         with _blamed_on(name):
             pixels = to_native(image, bgr=bgr)
-        dataset.add_image(name, pixels, edges[index], [str(label) for label in classes[index]])
+        add = dataset.add_image if edges[index].ndim == 2 else dataset.add_turned_image
+        add(name, pixels, edges[index], [str(label) for label in classes[index]])
         count += 1
     if count < len(edges):
         raise ValueError(f"boxes has {len(edges)} entries, and there are {count} images")
 
 
 def _edges(boxes: ArrayLike, name: str) -> NDArray[np.float32]:
+    """Upright boxes in the shape (n, 4), or the corners of turned ones in the shape (n, 4, 2)."""
     with _blamed_on(name):
         edges = np.array(boxes, dtype=np.float32)
-    if edges.size == 0 or edges.shape == (4,):
-        return edges.reshape(-1, 4)
-    if edges.ndim != 2 or edges.shape[1] != 4:
-        raise ValueError(f"{name} has shape {edges.shape}, not (n, 4): a row of left, top, right and bottom a box")
-    return edges
+    match edges.shape:
+        case (0,) | (4,) | (_, 4):
+            return edges.reshape(-1, 4)
+        case (8,) | (_, 8) | (4, 2) | (_, 4, 2):
+            return edges.reshape(-1, 4, 2)
+        case _ if edges.size == 0:
+            return edges.reshape(0, 4)
+    raise ValueError(
+        f"{name} has shape {edges.shape}: give (n, 4) for each box's left, top, right and bottom, "
+        "or (n, 4, 2) for the corners of turned boxes"
+    )
 
 
 def _classes(labels: object, count: int, names: Sequence[str] | None, name: str) -> list[str | int]:

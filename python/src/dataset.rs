@@ -45,6 +45,10 @@ impl Dataset {
         self.0.warnings.clone()
     }
 
+    fn set_partial(&mut self, partial: bool) {
+        self.0.partial = partial;
+    }
+
     fn add_class(&mut self, name: &str) -> PyResult<usize> {
         self.0.add_class(name).map_err(exception)
     }
@@ -59,6 +63,18 @@ impl Dataset {
     ) -> PyResult<()> {
         let boxes = Vec::from_iter(labels.iter().map(String::as_str).zip(xyxy.into_iter().map(Rect::from_edges)));
         detached(py, || self.0.add_image(name, image.to_rgb(), &boxes))
+    }
+
+    fn add_turned_image(
+        &mut self,
+        py: Python,
+        name: &str,
+        image: &Image,
+        corners: Vec<[[f32; 2]; 4]>,
+        labels: Vec<String>,
+    ) -> PyResult<()> {
+        let boxes = Vec::from_iter(labels.iter().map(String::as_str).zip(corners));
+        detached(py, || self.0.add_turned_image(name, image.to_rgb(), &boxes))
     }
 
     fn add_background_image(&mut self, py: Python, name: &str, image: &Image) -> PyResult<()> {

@@ -199,11 +199,6 @@ impl Detector {
             .map(|(name, _)| name.as_str())
     }
 
-    /// Whether its detections have an [`angle`](Detection::angle).
-    pub fn gives_angles(&self) -> bool {
-        self.engine.model.serving().spec.angles() > 1
-    }
-
     /// The least score that is reported, if one was set. Otherwise it is [`Model::threshold`], and each class has its own.
     pub fn threshold(&self) -> f32 {
         self.threshold.unwrap_or(self.engine.model.threshold())

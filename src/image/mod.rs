@@ -9,8 +9,8 @@ pub(crate) mod polygon;
 
 use image::{RgbImage, imageops};
 
-pub(crate) use self::decode::{Backdrop, Header, header, load_over, load_with_alpha};
-pub use self::decode::{Samples, Stack, dimensions, from_samples, is_still_gif, load};
+pub(crate) use self::decode::{Backdrop, Header, header, load_over};
+pub use self::decode::{Samples, Stack, dimensions, from_samples, is_still_gif, load, load_with_alpha};
 #[cfg(feature = "video")]
 pub(crate) use self::listing::has_extension;
 pub(crate) use self::listing::walk;

@@ -109,6 +109,11 @@ impl Model {
         &self.serving().classes
     }
 
+    /// Whether its detections have an [`angle`](crate::Detection::angle).
+    pub fn gives_angles(&self) -> bool {
+        self.serving().spec.is_oriented() || self.serving().spec.angles() > 1
+    }
+
     /// Whether its boxes are turned, and how far their angle reaches.
     pub fn orientation(&self) -> Orientation {
         self.serving().spec.orientation

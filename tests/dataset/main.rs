@@ -14,4 +14,5 @@ mod properties;
 mod shapes;
 mod splits;
 mod support;
+mod turned;
 mod writers;

@@ -43,7 +43,7 @@ pub(crate) fn load_over(path: &Path, backdrop: Backdrop) -> Result<RgbImage> {
 }
 
 /// Like [`load`], keeping transparency.
-pub(crate) fn load_with_alpha(path: &Path) -> Result<image::RgbaImage> {
+pub fn load_with_alpha(path: &Path) -> Result<image::RgbaImage> {
     Ok(depth::eight_bit(read(path)?).into_rgba8())
 }
 
