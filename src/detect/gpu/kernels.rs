@@ -84,12 +84,8 @@ impl Kernel {
 
     pub fn compile(self, device: &wgpu::Device, source: String) -> wgpu::ComputePipeline {
         let label = Some(self.describe().entry);
-        let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-        // A counter in every loop keeps drivers from unrolling them. Bounds are still checked.
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
-        // SAFETY: every loop counts to a bound, but for the walk down a tree. That ends, since a node's children follow
-        // it: training makes it so, and `check` refuses a file otherwise.
-        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         // Every kernel writes its workgroup memory before it reads it.
         let compilation_options =
             wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() };
