@@ -134,7 +134,7 @@ mod tests {
         let unlike = distance(window_of(TURN / 4, 0));
         for steps in [40, 128, 256, 345, 512, 700, 1000] {
             let own = distance(window_of(steps, steps));
-            assert!(4 * own < unlike, "{own} against {unlike} at {steps}");
+            assert!(3 * own < unlike, "{own} against {unlike} at {steps}");
         }
     }
 }

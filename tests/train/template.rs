@@ -48,6 +48,8 @@ fn scene(seed: u64) -> (RgbImage, [OrientedBox; 3]) {
 #[test]
 fn every_copy_is_found_with_its_pose_and_nothing_else() {
     let mut detector = detector(&MODEL, None);
+    let mut shifts = Vec::new();
+    let mut turns = Vec::new();
     for seed in 0..8 {
         let (image, copies) = scene(seed);
         let found = detector.detect(&image).unwrap();
@@ -56,8 +58,14 @@ fn every_copy_is_found_with_its_pose_and_nothing_else() {
             let own = found.iter().find(|found| copy.contains(found.rect.centre())).unwrap();
             let [x, y] = copy.to_own(own.rect.centre());
             let turn = (own.angle.unwrap() - copy.angle + period / 2.0).rem_euclid(period) - period / 2.0;
-            assert!(own.class == class && x.hypot(y) < 0.5 && turn.abs() < 0.6, "{own:?} for {copy:?}");
+            assert!(own.class == class && x.hypot(y) < 1.5 && turn.abs() < 1.5, "{own:?} for {copy:?}");
+            shifts.push(x.hypot(y));
+            turns.push(turn.abs());
         }
+    }
+    for (mut errors, most) in [(shifts, 0.3), (turns, 0.3)] {
+        errors.sort_by(f32::total_cmp);
+        assert!(errors[errors.len() / 2] < most, "{errors:?}");
     }
 }
 

@@ -178,7 +178,7 @@ fn host_structs_have_the_shaders_layout() {
     );
     let job = host!(Job: work, tile_count, first_row, first_octave, last_octave, first_peak, peak_count, stamp, padding, source, octaves, tiles);
     assert_eq!(layout("Job"), job);
-    assert_eq!(layout("Hypothesis"), host!(Hypothesis: edges, peak, tile, plane, votes, logit, padding));
+    assert_eq!(layout("Hypothesis"), host!(Hypothesis: edges, peak, tile, plane, votes, logit, angle, padding));
     let sums = vec![("hypothesis".into(), 0), ("sums".into(), size_of::<Hypothesis>())];
     assert_eq!(layout("Verified"), (sums, job::verified_bytes(random::model(0).serving()) as usize));
     assert_eq!(layout("Source"), host!(job::Source: start, row_step, column_step, row_shift, column_shift, gains));

@@ -202,12 +202,14 @@ fn every_stage_agrees_on_every_set_of_channels_and_kind_of_split() {
 #[test]
 fn every_stage_agrees_on_turned_boxes() {
     for context in contexts().iter() {
+        let mut angles = std::collections::HashSet::new();
         for (seed, channels) in [(2, Channels::Standard), (5, Channels::Standard), (1, Channels::Gall)] {
-            let (_, verified) =
-                compare_stages(context, random::oriented(seed, channels).serving(), scene(131, 97, seed));
-            let angles = std::collections::HashSet::<u32>::from_iter(verified.iter().map(|one| one.hypothesis.angle));
-            assert!(angles.len() > 10, "{} angles show too little", angles.len());
+            let mut model = ServingModel::clone(random::oriented(seed, channels).serving());
+            model.heads.keep_above.fill(i32::MIN);
+            let (_, verified) = compare_stages(context, &model, scene(131, 97, seed));
+            angles.extend(verified.iter().map(|one| one.hypothesis.angle));
         }
+        assert!(angles.len() > 20, "{} angles show too little", angles.len());
     }
 }
 
