@@ -103,6 +103,10 @@ impl<'a> SceneSampler<'a> {
                 self.around(rng, source, label.outline())
             }
         };
+        if !self.is_oriented() {
+            // Only its place in the random stream matters: without it, every seed would give another upright model.
+            let _ = self.task.layout.blank.spec.planes.choose(rng);
+        }
         self.augmenter.finish(rng, &mut scene);
         scene
     }
