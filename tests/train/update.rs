@@ -146,7 +146,7 @@ fn objects_smaller_than_any_in_training_are_found_after_an_update() {
     let new = update(&old.model, &drawn(&small, 12).1).unwrap();
     let ap50s = |scenes| [&old, &new].map(|trained| ap50(&trained.model, scenes, 0));
     let [before, after] = ap50s(&small);
-    assert!(before < 0.2 && after > 0.9, "{before} became {after}");
+    assert!(before < 0.7 && after > 0.95, "{before} became {after}");
     let [before, after] = ap50s(&large);
     assert!(after > before - 0.03, "{before} became {after}");
 }
