@@ -24,27 +24,16 @@ use crate::{Dataset, Error, Model, Result};
 const WORTH_TURNING: f32 = 0.015;
 /// The share of the progress that is kept for remedies, which are not known until validation ends.
 const REMEDIES_SHARE: f32 = 0.1;
-/// The same for the quick fits that complete partial labels.
-const PARTIAL_SHARE: f32 = 0.4;
 
 pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     dataset.check()?;
     settings.check()?;
-    let trained = if dataset.partial {
-        learn_from_partial(dataset, settings, progress)?
+    let trained = if partial::applies(dataset) {
+        partial::learn(dataset, settings, progress)?
     } else {
         learn(dataset, settings, progress)?
     };
     progress.finish()?;
-    Ok(trained)
-}
-
-fn learn_from_partial(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
-    let completed = partial::complete(dataset, settings, progress.part("finding objects with no box", PARTIAL_SHARE))?;
-    let mut trained =
-        learn(&completed, &Settings { screen: false, ..settings.clone() }, progress.share(1.0 - PARTIAL_SHARE))?;
-    let added = objects_of(&completed)?.len() - objects_of(dataset)?.len();
-    trained.warnings.push(format!("took {added} objects with no box as further examples"));
     Ok(trained)
 }
 
@@ -103,7 +92,7 @@ pub(super) fn learn(dataset: &Dataset, settings: &Settings, progress: ProgressSp
 }
 
 /// The labels that are not to be ignored, if a model can be trained on them.
-fn objects_of(dataset: &Dataset) -> Result<Vec<Label>> {
+pub(super) fn objects_of(dataset: &Dataset) -> Result<Vec<Label>> {
     let labels = dataset.images.iter().flat_map(|image| &image.labels);
     let objects = Vec::from_iter(labels.filter(|label| !label.ignore).copied());
     let classes = dataset.classes.len();

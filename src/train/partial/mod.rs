@@ -11,13 +11,15 @@ use rayon::prelude::*;
 use super::progress::ProgressSpan;
 use super::quantile::quantile;
 use super::settings::{Choice, Settings, Trees};
-use super::{run, validate};
+use super::{Trained, run, validate};
 use crate::dataset::{Label, LabelledImage, Marks};
 use crate::model::{Calibration, Orientation, ServingModel, log_odds};
 use crate::{Dataset, Detection, Model, Result};
 
 /// The quick fits that judge what was set aside. Each learns from what the last was sure of, and so reaches further.
 const ROUNDS: usize = 3;
+/// The share of the progress that they take.
+const COMPLETING_SHARE: f32 = 0.4;
 /// Their effort and their verifier's trees. More would learn the few boxes by heart.
 const EFFORT: f32 = 0.1;
 const VERIFY_TREES: usize = 128;
@@ -36,6 +38,21 @@ const TAKEN: f32 = 0.4;
 struct Bars {
     sure: f32,
     doubtful: f32,
+}
+
+/// Whether some object may have no box.
+pub(super) fn applies(dataset: &Dataset) -> bool {
+    dataset.partial
+}
+
+/// Trains on the labels once they are completed. It leaves `progress` unfinished.
+pub(super) fn learn(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
+    let completed = complete(dataset, settings, progress.part("finding objects with no box", COMPLETING_SHARE))?;
+    let settings = Settings { screen: false, ..settings.clone() };
+    let mut trained = run::learn(&completed, &settings, progress.share(1.0 - COMPLETING_SHARE))?;
+    let added = run::objects_of(&completed)?.len() - run::objects_of(dataset)?.len();
+    trained.warnings.push(format!("took {added} objects with no box as further examples"));
+    Ok(trained)
 }
 
 /// The data with boxes for the objects that had none, and with what may be one marked to be ignored.
