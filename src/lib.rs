@@ -21,6 +21,8 @@ pub mod files;
 // The name `image` is taken by the crate that is re-exported below.
 #[path = "image/mod.rs"]
 pub mod images;
+#[cfg(feature = "label")]
+pub mod label;
 mod model;
 mod parallel;
 mod printable;

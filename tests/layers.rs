@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 use syn::{Item, UseTree};
 
 /// The modules of the library, the lowest first. `cli` is a program of its own on top of them all.
-const LAYERS: &str = "error printable files parallel images features model detect track dataset render eval train explain video scenes bench";
+const LAYERS: &str = "error printable files parallel images features model detect track dataset render eval train explain video label scenes bench";
 
 /// The first name of every path that starts at `crate::`, outside tests.
 #[derive(Default)]

@@ -9,6 +9,8 @@ mod devices;
 mod eval;
 mod explain;
 mod inspect;
+#[cfg(feature = "label")]
+mod label;
 mod options;
 mod signal;
 mod train;
@@ -32,7 +34,8 @@ const STDOUT: &str = "standard output";
 const EXAMPLES: &str = "\
 Examples:
   houghforest detect photo.jpg --save out         Find faces and draw them
-  houghforest train labels.json -o parts.hf       Learn your own objects
+  houghforest label photos/                       Teach it your own objects in the browser
+  houghforest train labels.json -o parts.hf       Learn them from labels that you have
   houghforest eval -m parts.hf test.json          Score the model
   houghforest watch -m parts.hf                   Run it on the camera";
 
@@ -45,6 +48,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Box objects in the browser, while a detector learns from you and proposes the rest
+    #[cfg(feature = "label")]
+    Label(label::Args),
     /// Learn a detector from boxed images
     Train(train::Args),
     /// Teach a model new examples or false alarms, without its old images
@@ -83,6 +89,8 @@ pub fn main() -> ExitCode {
 /// Wrong usage exits with 2.
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let outcome = match Cli::parse_from(arguments).command {
+        #[cfg(feature = "label")]
+        Command::Label(args) => label::run(args),
         Command::Train(args) => train::run(args),
         Command::Update(args) => update::run(args),
         Command::Detect(args) => detect::run(args),

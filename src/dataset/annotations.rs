@@ -50,6 +50,11 @@ pub struct Entry {
     /// The width and height that the coordinates refer to.
     pub frame: Option<[f64; 2]>,
     pub shapes: Vec<Shape>,
+    /// Whether every object has its shape, if the file says.
+    pub finished: Option<bool>,
+    /// Their classes mean nothing.
+    pub false_alarms: Vec<Shape>,
+    pub corrections: Option<usize>,
     pub neighbours: Neighbours,
     /// Whether the label file holds a copy of the image.
     pub embedded: bool,

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::annotations::{Annotations, Entry, Parsed};
 use super::classes::Catalogue;
+use super::discovery::layout::Layout;
 use super::discovery::paths::identity;
 use super::discovery::select::Selection;
 use super::discovery::{layout, select};
 use super::text::{plain, quote};
-use super::{Dataset, Id, Label, LabelledImage, Origin, ReadOptions, classes, place};
+use super::{Dataset, Id, Label, LabelledImage, Origin, Purpose, ReadOptions, classes, place};
 use crate::{Error, Result};
 
 /// How far apart, in pixels, the edges of one box may be in two formats. Some count from 1, and some round.
@@ -24,8 +25,16 @@ type Placed = Result<(LabelledImage, Vec<String>)>;
 
 /// Reads the label file or folder at `path`.
 pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result<Dataset> {
+    let layout = match layout::read(path, options, &mut origin)? {
+        Some(layout) => layout,
+        None => layout::read_crops(path, options, &mut origin)?,
+    };
+    of_layout(layout, path, options, origin)
+}
+
+/// The dataset of what was read at `path`.
+pub fn of_layout(mut layout: Layout, path: &Path, options: &ReadOptions, mut origin: Origin) -> Result<Dataset> {
     let fail = |cause| Error::file(path, cause);
-    let mut layout = layout::read(path, options, &mut origin)?;
     // Classes and images are numbered before a split is chosen, so that their ids do not depend on the choice.
     let classes = classes::gather(&mut layout.annotations).map_err(fail)?;
     let catalogue = Catalogue::new(&classes, &layout.annotations).map_err(fail)?;
@@ -44,9 +53,17 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
     let mut dataset = Dataset { classes, warnings: Vec::from_iter(warning), split, origin, ..Dataset::default() };
     dataset.warnings.extend(strays);
     for ((group, id), placed) in kept.into_iter().zip(placed) {
-        add(&mut dataset, id, placed.map_err(fail)?, group.entries[0].shapes.len());
+        let entry = &group.entries[0];
+        let placed = placed.map_err(fail)?;
+        if entry.finished == Some(true) && entry.shapes.is_empty() {
+            dataset.extras.background.extend(entry.file.clone());
+        }
+        add(&mut dataset, id, placed, entry.shapes.len());
     }
     dataset.warnings.extend(warnings);
+    if options.purpose == Purpose::Eval {
+        leave_out_unfinished(&mut dataset, path);
+    }
     if dataset.images.is_empty() {
         let remedy = if lacks_images { ", and --images names their folder if it is elsewhere" } else { "" };
         return Err(fail(match dataset.warnings.first() {
@@ -60,6 +77,14 @@ pub fn dataset(path: &Path, options: &ReadOptions, mut origin: Origin) -> Result
         dataset.extras.background.extend(background.map(|image| image.path.clone()));
     }
     Ok(dataset)
+}
+
+/// An object that has no box yet would be scored as a false alarm.
+fn leave_out_unfinished(dataset: &mut Dataset, path: &Path) {
+    let count = dataset.images.extract_if(.., |image| image.unfinished).count();
+    if count > 0 {
+        dataset.warnings.push(format!("{}: left out {count} unfinished images", path.display()));
+    }
 }
 
 pub fn add_background(dataset: &mut Dataset, mut files: Vec<PathBuf>) {

@@ -15,8 +15,10 @@ mod formats;
 mod geometry;
 mod label;
 pub(crate) mod outline;
-mod pixels;
+pub(crate) mod pixels;
 mod place;
+#[cfg(feature = "label")]
+pub(crate) mod resume;
 mod summary;
 pub(crate) mod text;
 
@@ -26,7 +28,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use crate::{Error, Rect, Result};
+use crate::{Error, OrientedBox, Rect, Result};
 pub(crate) use classes::key as class_key;
 pub(crate) use classes::same_class;
 pub use extras::Extras;
@@ -48,7 +50,8 @@ pub struct Dataset {
     pub classes: Vec<Class>,
     /// Every image, including those with no boxes.
     pub images: Vec<LabelledImage>,
-    /// Whether objects may lack a box. Training and updates then look for those, rather than learn them as background.
+    /// Whether objects may lack a box in every image, as they may in an [unfinished](LabelledImage::unfinished) one.
+    /// Training and updates then look for those, rather than learn them as background.
     pub partial: bool,
     /// What was skipped or repaired while reading.
     pub warnings: Vec<String>,
@@ -102,7 +105,7 @@ impl Origin {
         self.formats == [formats::crops::FORMAT]
     }
 
-    fn temporary_folder(&self) -> Option<&Path> {
+    pub(crate) fn temporary_folder(&self) -> Option<&Path> {
         self.scratch.as_ref().map(|folder| folder.path())
     }
 
@@ -154,6 +157,11 @@ impl Dataset {
             return discovery::archive::open(path, options);
         }
         assemble::dataset(path, options, Origin::default())
+    }
+
+    /// Whether objects may lack a box in one of its images.
+    pub(crate) fn is_partial(&self, image: &LabelledImage) -> bool {
+        image.unfinished || (self.partial && !self.extras.background.contains(&image.path))
     }
 
     /// Fails if a label's class is not among [`Dataset::classes`], as may happen in a dataset that a program built.
@@ -221,6 +229,12 @@ pub struct LabelledImage {
     pub labels: Vec<Label>,
     /// What else the labels say of those boxes.
     pub attributes: Vec<Attribute>,
+    /// Whether some of its objects may still lack a box.
+    pub unfinished: bool,
+    /// What a model took for an object, and a person rejected. Training learns each as hard background.
+    pub false_alarms: Vec<OrientedBox>,
+    /// How many boxes a person drew, changed or rejected, if it was labelled with a model's help.
+    pub corrections: Option<usize>,
 }
 
 impl LabelledImage {

@@ -64,7 +64,7 @@ impl Dataset {
         }
         let known_classes = self.classes.len();
         let labels = boxes.iter().map(|&(class, label)| {
-            check_box(label.rect, &pixels)?;
+            check_box(label.rect, pixels.dimensions())?;
             Ok(Label { class: self.class_named(class)?, ..label })
         });
         let labels = labels.collect::<Parsed<_>>().inspect_err(|_| self.classes.truncate(known_classes));
@@ -74,7 +74,7 @@ impl Dataset {
         let (width, height) = pixels.dimensions();
         self.extras.in_memory.latest_id = id;
         self.extras.in_memory.by_name.insert(path.clone(), pixels);
-        self.images.push(LabelledImage { id: id.into(), path, width, height, labels, attributes: Vec::new() });
+        self.images.push(LabelledImage { id: id.into(), path, width, height, labels, ..LabelledImage::default() });
         Ok(())
     }
 
@@ -138,20 +138,22 @@ impl Dataset {
     }
 }
 
-fn check_box(rect: Rect, image: &RgbImage) -> Parsed<()> {
+/// Refuses a box that marks nothing in an image of this width and height.
+pub(crate) fn check_box(rect: Rect, (width, height): (u32, u32)) -> Parsed<()> {
     let [left, top, right, bottom] = rect.edges();
     let fault = if !rect.edges().iter().all(|edge| edge.is_finite()) {
         "has an edge that is not a finite number".into()
     } else if rect.w <= 0.0 || rect.h <= 0.0 {
         "has no area: its right must exceed its left, and its bottom its top".into()
-    } else if rect.intersection(&images::bounds(image)).area() <= 0.0 {
-        format!("lies outside the image, which is {}x{}", image.width(), image.height())
+    } else if rect.intersection(&Rect::new(0.0, 0.0, width as f32, height as f32)).area() <= 0.0 {
+        format!("lies outside the image, which is {width}x{height}")
     } else {
         return Ok(());
     };
     Err(format!("the box from ({left}, {top}) to ({right}, {bottom}) {fault}"))
 }
 
-fn highest<'a>(ids: impl Iterator<Item = &'a Id>) -> u64 {
+/// The highest of those ids that are whole numbers, or 0.
+pub(crate) fn highest<'a>(ids: impl Iterator<Item = &'a Id>) -> u64 {
     ids.filter_map(Id::as_u64).max().unwrap_or(0)
 }

@@ -33,16 +33,30 @@ struct Placed<'a> {
 ///
 /// It fails if an object that they mark would be left without a box, and so become background.
 pub fn image(entries: &[Entry], path: &Path, classes: &Catalogue) -> Result<(LabelledImage, Vec<String>)> {
-    let header = images::header(path)?;
+    with_header(entries, path, images::header(path)?, classes)
+}
+
+/// The same for an image whose header is known.
+pub fn with_header(
+    entries: &[Entry],
+    path: &Path,
+    header: Header,
+    classes: &Catalogue,
+) -> Result<(LabelledImage, Vec<String>)> {
     let (width, height) = header.upright();
+    let mut image = LabelledImage { id: Id::Null, path: path.to_owned(), width, height, ..LabelledImage::default() };
     let mut placed = Vec::new();
     for entry in entries {
-        placed.extend(shapes(entry, header).map_err(|cause| Error::file(path, cause))?);
+        let place = |listed| shapes(entry, listed, header).map_err(|cause| Error::file(path, cause));
+        placed.extend(place(&entry.shapes)?);
+        let false_alarms = place(&entry.false_alarms)?.filter(|one| one.flaw.is_none());
+        image.false_alarms.extend(false_alarms.map(|one| one.pose.map_or(one.rect.into(), |pose| pose.oriented)));
+        image.unfinished |= entry.finished == Some(false);
+        image.corrections = image.corrections.or(entry.corrections);
     }
     mark_repeats(&mut placed);
 
     let boxes: Vec<_> = placed.iter().filter(|one| one.flaw.is_none()).map(|one| one.rect).collect();
-    let mut image = LabelledImage { id: Id::Null, path: path.to_owned(), width, height, ..LabelledImage::default() };
     let mut warnings = Vec::new();
     for Placed { shape, source, rect, pose, flaw } in placed {
         let subject = || format!("{} in {}", quote(&shape.class), path.display());
@@ -75,11 +89,11 @@ pub fn image(entries: &[Entry], path: &Path, classes: &Catalogue) -> Result<(Lab
     Ok((image, warnings))
 }
 
-fn shapes(entry: &Entry, header: Header) -> Parsed<impl Iterator<Item = Placed<'_>>> {
+fn shapes<'a>(entry: &'a Entry, listed: &'a [Shape], header: Header) -> Parsed<impl Iterator<Item = Placed<'a>>> {
     let (scale, orientation) = placement(entry, header)?;
     let (width, height) = header.upright();
     let bounds = Rect::new(0.0, 0.0, width as f32, height as f32);
-    Ok(entry.shapes.iter().map(move |shape| {
+    Ok(listed.iter().map(move |shape| {
         let edges = match shape.edges {
             Ok(edges) | Err(Flaw::Sizeless(edges)) => edges,
             Err(_) => Edges::default(),
@@ -126,7 +140,8 @@ fn mark_repeats(placed: &mut [Placed]) {
 /// The scale, and then the turn, that take an entry's coordinates to its upright image.
 fn placement(entry: &Entry, header: Header) -> Parsed<([f64; 2], Orientation)> {
     let [size, stored] = [header.upright(), header.stored].map(|(width, height)| [width, height].map(f64::from));
-    let Some(frame) = entry.frame.filter(|&frame| frame != size && !entry.shapes.is_empty()) else {
+    let has_shapes = !entry.shapes.is_empty() || !entry.false_alarms.is_empty();
+    let Some(frame) = entry.frame.filter(|&frame| frame != size && has_shapes) else {
         return Ok(([1.0; 2], Orientation::NoTransforms));
     };
     let holds = |[width, height]: [f64; 2]| {

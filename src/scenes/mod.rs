@@ -127,7 +127,7 @@ impl Scenes {
                 width: self.size[0],
                 height: self.size[1],
                 labels,
-                attributes: Vec::new(),
+                ..LabelledImage::default()
             });
         }
         Ok(dataset)

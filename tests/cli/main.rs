@@ -8,3 +8,5 @@ mod desk;
 mod faults;
 #[cfg(feature = "gpu")]
 mod gpu;
+#[cfg(all(feature = "label", target_os = "linux"))]
+mod label;

@@ -15,4 +15,5 @@ mod shapes;
 mod splits;
 mod support;
 mod turned;
+mod unfinished;
 mod writers;

@@ -42,3 +42,16 @@ fn an_update_from_partial_labels_unlearns_no_object() {
     assert_eq!(updated.false_alarms.unwrap().before, 0);
     assert!(count(&updated.model) >= 19 && count(&misled.model) < count(&updated.model));
 }
+
+#[test]
+fn an_unfinished_image_is_completed_but_for_its_false_alarms() {
+    let (_folder, mut dataset) = three_boxes(false);
+    let added = |dataset: &Dataset| {
+        let warnings = houghforest::train(dataset, &quick("verify_trees=64 screen=false")).unwrap().warnings;
+        warnings.iter().find_map(|warning| warning.strip_prefix("took ")?.split(' ').next()?.parse::<usize>().ok())
+    };
+    dataset.images[0].unfinished = true;
+    dataset.images[0].false_alarms.extend(crowded().draw(0).1[18..].iter().map(|label| label.outline()));
+    let added = added(&dataset);
+    assert!(added.is_some_and(|added| (10..=15).contains(&added)), "{added:?}");
+}

@@ -33,7 +33,8 @@ pub struct Layout {
     pub folder: Option<PathBuf>,
 }
 
-pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<Layout> {
+/// There is none if `path` holds no labels.
+pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<Option<Layout>> {
     if let Some(folder) = &options.images {
         folder.read_dir().map_err(|source| Error::io(folder, source))?;
     }
@@ -56,14 +57,7 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
     let texts: Vec<_> = scope.files.iter().filter(|file| !complete && is_text(file)).cloned().collect();
     by_file.extend(read_texts(texts, &listed, &configs, &locator)?);
     if by_file.is_empty() {
-        let missing = format!("found no labels in a known format ({KNOWN})");
-        if !path.is_dir() || options.images.is_some() {
-            return Err(Error::file(path, missing));
-        }
-        let annotations =
-            crops::read(path, &scope.files).map_err(|cause| Error::file(path, format!("{missing}: {cause}")))?;
-        origin.formats.push(crops::FORMAT);
-        return Ok(Layout { annotations, splits: Vec::new(), listed: Vec::new(), only_listed: false, folder: None });
+        return Ok(None);
     }
 
     let mut annotations = join(by_file, &scope.root, origin);
@@ -79,7 +73,19 @@ pub fn read(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<L
         annotations.entries.retain(|entry| entry.file.as_ref().is_some_and(|file| listed.contains(&identity(file))));
     }
     let splits = configs.into_iter().flat_map(|config| config.listed).filter_map(|(split, file)| Some((split?, file)));
-    Ok(Layout { annotations, splits: splits.collect(), listed, only_listed, folder })
+    Ok(Some(Layout { annotations, splits: splits.collect(), listed, only_listed, folder }))
+}
+
+/// Reads what holds no labels, which will do only if it is a folder of crops.
+pub fn read_crops(path: &Path, options: &ReadOptions, origin: &mut Origin) -> Result<Layout> {
+    let missing = format!("found no labels in a known format ({KNOWN})");
+    if !path.is_dir() || options.images.is_some() {
+        return Err(Error::file(path, missing));
+    }
+    let files = Scope::of(path)?.files;
+    let annotations = crops::read(path, &files).map_err(|cause| Error::file(path, format!("{missing}: {cause}")))?;
+    origin.formats.push(crops::FORMAT);
+    Ok(Layout { annotations, splits: Vec::new(), listed: Vec::new(), only_listed: false, folder: None })
 }
 
 /// DOTA's labels among `texts`, and YOLO's among the rest.

@@ -42,6 +42,13 @@ pub(crate) struct TrainingSet<'a> {
     backdrops: Vec<&'a Source>,
 }
 
+/// Those of a source's false alarms that can be shown at the unit size. An upright model takes the boxes around them.
+fn false_alarms<'a>(source: &'a Source, layout: &Layout) -> impl Iterator<Item = Region<'a>> {
+    let is_oriented = layout.blank.spec.is_oriented();
+    let visible = source.false_alarms.iter().filter(|alarm| alarm.size() * MAX_ZOOM >= layout.unit());
+    visible.map(move |&alarm| Region { source, outline: if is_oriented { alarm } else { alarm.bounds().into() } })
+}
+
 impl<'a> TrainingSet<'a> {
     pub fn new(sources: Vec<&'a Source>, layout: &Layout) -> Result<Self> {
         let mut objects = vec![Vec::new(); layout.blank.classes.len()];
@@ -65,7 +72,8 @@ impl<'a> TrainingSet<'a> {
                     .into(),
             ));
         }
-        Ok(Self { sources, objects, look_alikes: Vec::new(), left_out: Vec::new(), backdrops })
+        let look_alikes = sources.iter().flat_map(|source| false_alarms(source, layout)).collect();
+        Ok(Self { sources, objects, look_alikes, left_out: Vec::new(), backdrops })
     }
 
     /// The same without some images.

@@ -39,7 +39,8 @@ pub(crate) struct Screening<'a> {
     pub unlabelled: Vec<usize>,
     /// Images that are full of things that can.
     pub imitations: Vec<usize>,
-    /// What a quick fit takes for objects, in images that are known or found to hold none.
+    /// The false alarms that were given, and what a quick fit takes for objects in images that are known or found to
+    /// hold none.
     pub look_alikes: Vec<Region<'a>>,
 }
 
@@ -75,8 +76,9 @@ pub(crate) fn screen<'a>(sampler: &SceneSampler<'a>, seed: Seed, progress: Progr
         let outcomes = result.detections.iter().zip(eval::matches(result, 0.5));
         outcomes.filter(|(_, outcome)| *outcome == Outcome::Hit).map(|(found, _)| (*source, *found))
     });
+    let mut look_alikes = sampler.data.look_alikes.clone();
     let Some(sure) = quantile(hits.clone().map(|(_, found)| found.score), SURE) else {
-        return Ok(Screening::default());
+        return Ok(Screening { look_alikes, ..Screening::default() });
     };
     let mut counts = BTreeMap::<usize, f32>::new();
     let mut unboxed: Vec<Counted> = Vec::new();
@@ -100,7 +102,7 @@ pub(crate) fn screen<'a>(sampler: &SceneSampler<'a>, seed: Seed, progress: Progr
     let mut unlabelled = images_of(&suspects);
     let imitations = images_of(&told);
     unlabelled.retain(|image| !imitations.contains(image));
-    let look_alikes = given.into_iter().chain(told).map(|(region, _)| region).collect();
+    look_alikes.extend(given.into_iter().chain(told).map(|(region, _)| region));
     Ok(Screening { unlabelled, imitations, look_alikes })
 }
 

@@ -11,7 +11,7 @@ use crate::train::augment::warp;
 use crate::train::layout::Layout;
 use crate::train::progress::ProgressSpan;
 use crate::train::random::Seed;
-use crate::{Dataset, Rect, Result, images};
+use crate::{Dataset, OrientedBox, Rect, Result, images};
 
 /// Pixels kept of all images together. With their octaves, each takes four bytes.
 const BUDGET: usize = 140_000_000;
@@ -36,6 +36,8 @@ pub(crate) struct Source {
     pub octaves: Vec<RgbImage>,
     /// In pixels of the first octave.
     pub labels: Vec<Label>,
+    /// What a person rejected, in the same pixels.
+    pub false_alarms: Vec<OrientedBox>,
     /// Its pixels to one of the original's.
     pub scale: f32,
     /// Its mean red, green and blue over their mean, in octaves.
@@ -55,7 +57,7 @@ impl Source {
         let smallest = &octaves[octaves.len() - 1];
         let sums = [0, 1, 2].map(|colour| smallest.pixels().map(|pixel| f32::from(pixel[colour]) + 1.0).sum::<f32>());
         let cast = sums.map(|sum| (3.0 * sum / sums.iter().sum::<f32>()).log2());
-        Self { image, octaves, labels, scale, cast, mask: None, fingerprint: None }
+        Self { image, octaves, labels, false_alarms: Vec::new(), scale, cast, mask: None, fingerprint: None }
     }
 
     pub fn bounds(&self) -> Rect {
@@ -194,6 +196,7 @@ fn fair_share(mut areas: Vec<usize>) -> usize {
 /// The whole image, reduced to fit its `share` of pixels; and pieces in full detail if objects get too small that way.
 fn keep(index: usize, image: &LabelledImage, pixels: RgbImage, share: f32, layout: &Layout, seed: Seed) -> Vec<Source> {
     let whole = Source::new(index, pixels, image.labels.clone(), 1.0);
+    let whole = Source { false_alarms: image.false_alarms.clone(), ..whole };
     let bounds = whole.bounds();
     let useful = (2.0 * layout.unit() / layout.blank.smallest).min(1.0);
     let scale = useful.min((share / bounds.area()).sqrt());
@@ -232,12 +235,14 @@ fn cut(whole: &Source, area: Rect, scale: f32) -> Source {
     let pixels = warp::resized(whole, area, [w, h]);
     let across = w as f32 / area.w;
     let down = h as f32 / area.h;
+    let place = |[x, y]: [f32; 2]| [(x - area.x) * across, (y - area.y) * down];
     let labels = whole.labels.iter().filter(|label| label.rect.intersection(&area).area() > 0.0).map(|label| {
         let Rect { x, y, w, h } = label.rect;
-        let place = |[x, y]: [f32; 2]| [(x - area.x) * across, (y - area.y) * down];
         let [x, y] = place([x, y]);
         let pose = label.pose.map(|pose| Pose { oriented: pose.oriented.mapped(place), ..pose });
         Label { rect: Rect::new(x, y, w * across, h * down), pose, ..*label }
     });
-    Source::new(whole.image, pixels, labels.collect(), scale)
+    let inside = whole.false_alarms.iter().filter(|alarm| area.contains(alarm.centre()));
+    let false_alarms = inside.map(|alarm| alarm.mapped(place)).collect();
+    Source { false_alarms, ..Source::new(whole.image, pixels, labels.collect(), scale) }
 }

@@ -24,7 +24,7 @@ use crate::train::layout::Layout;
 use crate::train::papers::auxiliary::Auxiliary;
 use crate::train::progress::ProgressSpan;
 use crate::train::random::Seed;
-use crate::train::settings::{Choice, Settings};
+use crate::train::settings::Settings;
 use crate::train::task::Task;
 use crate::train::{orientation, partial};
 use crate::{Dataset, Error, Model, Result};
@@ -50,22 +50,29 @@ struct Update<'a> {
     warnings: Vec<String>,
 }
 
+impl Model {
+    /// Says why it cannot be updated, if it cannot.
+    pub(crate) fn check_updatable(&self) -> Result<()> {
+        let cause = if !self.serving().templates.is_empty() {
+            "a model of templates cannot be updated: `train` it with all its templates"
+        } else if self.training().memory.is_none() {
+            "the model keeps nothing to update from"
+        } else if self.serving().spec.angles() > 1 {
+            "a format-1 model with angles cannot be updated: `train` it afresh"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(cause.into()))
+    }
+}
+
 pub(super) fn run(model: &Model, dataset: &Dataset, progress: ProgressSpan) -> Result<Trained> {
-    if !model.serving().templates.is_empty() {
-        return Err(Error::Invalid("a model of templates cannot be updated: `train` it with all its templates".into()));
-    } else if model.training().memory.is_none() {
-        return Err(Error::Invalid("the model keeps nothing to update from".into()));
-    }
-    if model.serving().spec.angles() > 1 {
-        return Err(Error::Invalid("a format-1 model with angles cannot be updated: `train` it afresh".into()));
-    }
+    model.check_updatable()?;
     dataset.check()?;
     let completed;
-    let (dataset, progress) = if dataset.partial {
-        let oriented = if model.serving().spec.is_oriented() { Choice::Always } else { Choice::Never };
-        let settings = Settings { oriented, ..Settings::of(&model.training().settings)? };
+    let (dataset, progress) = if partial::applies(dataset) {
         completed =
-            partial::complete_for(model, dataset, &settings, progress.part("finding objects with no box", 0.5))?;
+            partial::complete_for(model, dataset, partial::ROUNDS, progress.part("finding objects with no box", 0.5))?;
         (&completed, progress.share(0.5))
     } else {
         (dataset, progress)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::write::{Annotation, Category, Coco, Image};
+use super::write::{Annotation, Category, Coco, FalseAlarm, Image};
 use crate::dataset::LabelledImage;
 use crate::dataset::annotations::ROTATION;
 use crate::dataset::text::number;
@@ -21,23 +21,36 @@ impl Dataset {
         let path = path.as_ref();
         let inputs = Vec::from_iter(self.origin.files.iter().map(PathBuf::as_path));
         files::check_result(path, &inputs, &[&Coco::opening(DESCRIPTION)])?;
+        files::write_atomic(path, self.to_coco(path, DESCRIPTION).as_bytes())
+    }
 
+    /// The contents of a COCO file that is to lie at `path`.
+    pub(crate) fn to_coco(&self, path: &Path, description: &str) -> String {
         let mut coco = Coco::default();
-        coco.describe(DESCRIPTION);
+        coco.describe(description);
         for class in &self.classes {
             coco.categories.push(Category { id: class.id.clone(), name: class.name.clone() });
         }
         for image in &self.images {
             let file_name = self.relative(&image.path, path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            let LabelledImage { width, height, .. } = *image;
-            coco.images.push(Image { id: image.id.clone(), file_name, width, height, time: None });
+            let is_background = self.extras.background.contains(&image.path);
+            coco.images.push(Image {
+                id: image.id.clone(),
+                file_name,
+                width: image.width,
+                height: image.height,
+                time: None,
+                finished: (image.unfinished || is_background).then_some(!image.unfinished),
+                corrections: image.corrections,
+                false_alarms: image.false_alarms.iter().map(FalseAlarm::from).collect(),
+            });
             for label in &image.labels {
                 let category_id = &self.classes[label.class].id;
                 let annotation = Annotation::label(&image.id, category_id, label.rect, attributes(image, label.rect));
                 coco.add_annotation(annotation.turned(label.oriented()), label.rect.area(), label.ignore);
             }
         }
-        files::write_atomic(path, coco.to_multiline_json().as_bytes())
+        coco.to_multiline_json()
     }
 
     fn relative(&self, file: &Path, export: &Path) -> PathBuf {

@@ -114,9 +114,10 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
         match images.get(&id).map(|&index: &usize| &annotations.entries[index]) {
             Some(first) if first.names == names => continue,
             Some(_) => return Err(format!("two images have the id {}", quote(&id))),
-            None => images.insert(id, annotations.entries.len()),
+            None => images.insert(id.clone(), annotations.entries.len()),
         };
         let entry = Entry { source: path.to_owned(), names, id: Some(image["id"].clone()), ..Entry::default() };
+        let entry = with_review(entry, image).map_err(|cause| format!("image {}: {cause}", quote(&id)))?;
         annotations.entries.push(entry.sized(json_number(&image["width"]), json_number(&image["height"])));
     }
 
@@ -155,6 +156,20 @@ pub fn read(path: &Path, text: &str) -> Parsed<Option<Annotations>> {
         }
     }
     Ok(Some(annotations))
+}
+
+/// Adds what the labelling page notes of an image.
+fn with_review(mut entry: Entry, image: &Value) -> Parsed<Entry> {
+    entry.finished = image.get("finished").filter(|stated| !stated.is_null()).map(|stated| flag(&plain(stated)));
+    entry.corrections = json_number(&image["corrections"]).ok().map(|count| count as usize);
+    for alarm in image["false_alarms"].as_array().into_iter().flatten() {
+        let [x, y, w, h] = json_numbers(&alarm["bbox"])?[..] else {
+            return Err("a false alarm's bbox must hold x, y, width and height".into());
+        };
+        let shape = Shape::new("", outline::points(&[x, y, x + w, y + h]));
+        entry.false_alarms.push(Shape { figure: figure(&alarm["segmentation"]), ..shape });
+    }
+    Ok(entry)
 }
 
 /// An id as text, so that `7`, `7.0` and `"7"` are the same.

@@ -30,7 +30,7 @@ pub(super) struct Category {
     pub name: String,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Image {
     pub id: Id,
     pub file_name: String,
@@ -39,6 +39,28 @@ pub(super) struct Image {
     /// Seconds from the start of a video.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<f64>,
+    /// Whether every object has its box, where a reader would assume otherwise or doubt it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrections: Option<usize>,
+    /// They are no annotations, since other programs would take those for objects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub false_alarms: Vec<FalseAlarm>,
+}
+
+#[derive(Serialize)]
+pub(super) struct FalseAlarm {
+    bbox: [f32; 4],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    segmentation: Option<[[f32; 8]; 1]>,
+}
+
+impl From<&OrientedBox> for FalseAlarm {
+    fn from(outline: &OrientedBox) -> Self {
+        let Rect { x, y, w, h } = outline.bounds();
+        Self { bbox: [x, y, w, h], segmentation: (outline.angle != 0.0).then(|| [corners(*outline)]) }
+    }
 }
 
 /// One object. In a results list it has no `id`, `area` or `iscrowd`.
@@ -104,7 +126,7 @@ impl Coco {
     pub fn add_record(&mut self, record: &Record, file_name: String) {
         let image_id = Id::from(self.images.len() + 1);
         let Record { width, height, time, .. } = *record;
-        self.images.push(Image { id: image_id.clone(), file_name, width, height, time });
+        self.images.push(Image { id: image_id.clone(), file_name, width, height, time, ..Image::default() });
         for found in &record.detections {
             let Some(category) = self.categories.iter().find(|category| category.name == found.class) else { continue };
             let [left, top, right, bottom] = record.edges_inside(found);

@@ -1,0 +1,88 @@
+//! A user who knows the true boxes, and corrects the proposals until they agree with those.
+
+use std::ops::AddAssign;
+
+use houghforest::dataset::Label;
+use serde_json::{Value, json};
+
+use crate::client::{Client, outline, rejected, shape};
+
+/// A proposal with this IoU is accepted as it lies. With less, it is moved; and with under the least, deleted.
+const GOOD_OVERLAP: f32 = 0.5;
+const LEAST_OVERLAP: f32 = 0.1;
+
+/// A box that is both moved and renamed counts twice.
+#[derive(Clone, Copy, Default)]
+pub struct Corrections {
+    pub drawn: usize,
+    pub deleted: usize,
+    pub renamed: usize,
+    pub moved: usize,
+}
+
+impl Corrections {
+    pub fn total(&self) -> usize {
+        self.drawn + self.deleted + self.renamed + self.moved
+    }
+}
+
+impl AddAssign for Corrections {
+    fn add_assign(&mut self, other: Self) {
+        self.drawn += other.drawn;
+        self.deleted += other.deleted;
+        self.renamed += other.renamed;
+        self.moved += other.moved;
+    }
+}
+
+pub fn draw(client: &Client, image: usize, labels: &[Label]) -> Corrections {
+    for label in labels {
+        let drawn = shape(&format!("{:?}", label.rect), label.class, label.drawn());
+        client.edit(json!([{"op": "put", "image": image, "shapes": [drawn]}]));
+    }
+    Corrections { drawn: labels.len(), ..Corrections::default() }
+}
+
+/// Corrects the proposals that are shown, and accepts the image. `missing` has the objects that have no box yet.
+pub fn finish(client: &Client, image: usize, mut missing: Vec<Label>) -> Corrections {
+    let mut proposals = client.proposals(image);
+    let mut corrections = Corrections::default();
+    let mut accepted = Vec::new();
+    let mut corrected = Vec::new();
+    for least in [GOOD_OVERLAP, LEAST_OVERLAP] {
+        for proposal in std::mem::take(&mut proposals) {
+            let Some(label) = take_match(&mut missing, &proposal, least) else {
+                proposals.push(proposal);
+                continue;
+            };
+            let is_moved = least < GOOD_OVERLAP;
+            let is_renamed = proposal["class"] != label.class;
+            corrections.moved += usize::from(is_moved);
+            corrections.renamed += usize::from(is_renamed);
+            if is_moved || is_renamed {
+                let place = if is_moved { label.drawn() } else { outline(&proposal) };
+                corrected.push(shape(proposal["id"].as_str().expect("an id is text"), label.class, place));
+            } else {
+                accepted.push(proposal);
+            }
+        }
+    }
+    corrections.deleted = proposals.len();
+    corrections.drawn = missing.len();
+    corrected.extend(proposals.iter().map(rejected));
+    corrected.extend(missing.iter().map(|label| shape(&format!("{:?}", label.rect), label.class, label.drawn())));
+    client.edit(json!([
+        {"op": "accept", "image": image, "shapes": accepted},
+        {"op": "put", "image": image, "shapes": corrected},
+        {"op": "finish", "image": image, "finished": true},
+    ]));
+    corrections
+}
+
+/// Takes out the object that `proposal` overlaps most, if that is by `least`.
+fn take_match(missing: &mut Vec<Label>, proposal: &Value, least: f32) -> Option<Label> {
+    let own = outline(proposal);
+    let overlaps = missing.iter().map(|label| label.drawn().iou(&own)).enumerate();
+    let (best, _) = overlaps.filter(|&(_, overlap)| overlap >= least).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(missing.remove(best))
+}
