@@ -58,9 +58,9 @@ impl Client {
         }
     }
 
-    /// The status, once the learner has nothing left to do.
+    /// The status, once the model and the image that it offers are up to date.
     pub fn wait_for_learner(&self) -> Value {
-        self.wait_until(|status| status["learning"]["activity"] == "idle")
+        self.wait_until(|status| matches!(status["learning"]["activity"].as_str(), Some("idle" | "validating")))
     }
 
     /// Those that the page shows with its slider at rest, the best first.

@@ -67,13 +67,20 @@ fn play(set: &str, truth: &Dataset) -> Outcome<()> {
         let count = missing.len();
         let mut corrections = Corrections::default();
         if status["generation"] == 0 && count > FIRST_BOXES {
-            corrections += user::draw(&client, image, &Vec::from_iter(missing.drain(..FIRST_BOXES)));
+            corrections += user::draw(&client, image, &Vec::from_iter(missing.drain(..FIRST_BOXES)), false);
             let drawn = Instant::now();
             client.wait_until(|status| status["generation"] != 0 || !status["learning"]["error"].is_null());
             let proposals = client.proposals(image).len();
             println!("{set}: {proposals} proposals {:.1} s after the third box", drawn.elapsed().as_secs_f32());
         }
-        corrections += user::finish(&client, image, missing);
+        corrections += user::review(&client, image, &mut missing);
+        let step: usize = std::env::var("HF_STEP").map_or(1000, |v| v.parse().unwrap()); //TUNE
+        while missing.len() > step { //TUNE
+            corrections += user::draw(&client, image, &Vec::from_iter(missing.drain(..step)), false); //TUNE
+            client.wait_for_learner(); //TUNE
+            corrections += user::review(&client, image, &mut missing); //TUNE
+        } //TUNE
+        corrections += user::draw(&client, image, &missing, true);
         let Corrections { drawn, deleted, renamed, moved } = corrections;
         eprintln!(
             "  image {image:3}, model {:2}, {:4.0} s: {count:3} boxes; {drawn} drawn, {deleted} deleted, {renamed} renamed, {moved} moved",
@@ -88,6 +95,7 @@ fn play(set: &str, truth: &Dataset) -> Outcome<()> {
     println!(
         "{set}: {percent:.1}% corrections for {boxes} boxes: {drawn} drawn, {deleted} deleted, {renamed} renamed, {moved} moved"
     );
-    client.wait_for_learner();
+    // The next set must have the cores to itself.
+    client.wait_until(|status| status["learning"]["activity"] == "idle");
     Ok(())
 }

@@ -35,23 +35,44 @@ impl AddAssign for Corrections {
     }
 }
 
-pub fn draw(client: &Client, image: usize, labels: &[Label]) -> Corrections {
-    for label in labels {
-        let drawn = shape(&format!("{:?}", label.rect), label.class, label.drawn());
-        client.edit(json!([{"op": "put", "image": image, "shapes": [drawn]}]));
-    }
+/// Draws the boxes, and so finishes the image if they are its last.
+pub fn draw(client: &Client, image: usize, labels: &[Label], are_last: bool) -> Corrections {
+    let shapes = labels.iter().map(|label| shape(&format!("{:?}", label.rect), label.class, label.drawn()));
+    client.edit(json!([
+        {"op": "put", "image": image, "shapes": Vec::from_iter(shapes)},
+        {"op": "finish", "image": image, "finished": are_last},
+    ]));
     Corrections { drawn: labels.len(), ..Corrections::default() }
 }
 
-/// Corrects the proposals that are shown, and accepts the image. `missing` has the objects that have no box yet.
-pub fn finish(client: &Client, image: usize, mut missing: Vec<Label>) -> Corrections {
+/// Corrects or accepts every proposal that is shown, and takes their objects out of `missing`.
+pub fn review(client: &Client, image: usize, missing: &mut Vec<Label>) -> Corrections {
     let mut proposals = client.proposals(image);
+    {
+        //TUNE
+        let all: Vec<Value> = serde_json::from_value(client.get(&format!("images/{image}/proposals"))).unwrap();
+        let mut left = missing.clone();
+        let judged: Vec<_> = all
+            .iter()
+            .map(|p| {
+                (
+                    p["score"].as_f64().unwrap(),
+                    take_match(&mut left, p, 0.5).map_or(-1, |l| i32::from(p["class"] == l.class)),
+                )
+            })
+            .collect();
+        eprint!(
+            "{:?}",
+            [0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9]
+                .map(|t| missing.len() as i32 - judged.iter().filter(|j| j.0 >= t).map(|j| j.1).sum::<i32>())
+        );
+    } //TUNE
     let mut corrections = Corrections::default();
     let mut accepted = Vec::new();
     let mut corrected = Vec::new();
     for least in [GOOD_OVERLAP, LEAST_OVERLAP] {
         for proposal in std::mem::take(&mut proposals) {
-            let Some(label) = take_match(&mut missing, &proposal, least) else {
+            let Some(label) = take_match(missing, &proposal, least) else {
                 proposals.push(proposal);
                 continue;
             };
@@ -68,13 +89,10 @@ pub fn finish(client: &Client, image: usize, mut missing: Vec<Label>) -> Correct
         }
     }
     corrections.deleted = proposals.len();
-    corrections.drawn = missing.len();
     corrected.extend(proposals.iter().map(rejected));
-    corrected.extend(missing.iter().map(|label| shape(&format!("{:?}", label.rect), label.class, label.drawn())));
     client.edit(json!([
         {"op": "accept", "image": image, "shapes": accepted},
         {"op": "put", "image": image, "shapes": corrected},
-        {"op": "finish", "image": image, "finished": true},
     ]));
     corrections
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use houghforest::Result;
 use houghforest::label::{Options, Server, Session};
+use houghforest::video::is_video;
 
 use super::{note, print, report, signal, warn};
 
@@ -37,6 +38,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    if is_video(&args.source) {
+        note(format_args!("{} is labelled by its most different frames", args.source.display()));
+    }
     let session = Session::open(&args.source, &Options { output: args.output, model: args.model })?;
     let server = Server::bind(session.clone(), args.port.unwrap_or(0))?;
     let closing = session.clone();

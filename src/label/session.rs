@@ -37,7 +37,7 @@ pub(super) struct State {
     pub save_error: Option<String>,
     /// Rises with anything that the page shows.
     pub version: u64,
-    /// The page asks again after each edit.
+    /// The page asks for it again after each edit, and the threshold learns from it once its image is finished.
     latest_search: Option<Search>,
 }
 
@@ -123,7 +123,7 @@ impl Session {
     }
 
     fn wake_learner(&self, state: &mut State) {
-        if state.learner.report.activity == Activity::Idle {
+        if matches!(state.learner.report.activity, Activity::Idle | Activity::Validating) {
             state.learner.report.activity = Activity::Waking;
         }
         self.0.news.notify_one();
@@ -132,7 +132,12 @@ impl Session {
     /// Makes and saves the changes, and returns those that undo them. They stand even if the save fails.
     pub(super) fn edit(&self, changes: Vec<Change>) -> Result<Vec<Change>> {
         let mut state = self.change();
+        let finished = changes.iter().find_map(Change::finishes);
         let undo = state.project.edit(changes)?;
+        if let Some(search) = state.latest_search.take_if(|search| Some(search.image) == finished) {
+            let State { learner, project, .. } = &mut *state;
+            learner.threshold.learn(&search.proposals, &project.images[search.image].shapes);
+        }
         state.save();
         self.wake_learner(&mut state);
         Ok(undo)
@@ -161,7 +166,7 @@ impl Session {
         let Some(proposer) = state.learner.proposer.clone().filter(|_| !image.finished) else { return Ok(Vec::new()) };
         let generation = proposer.generation;
         let known = state.latest_search.as_ref().filter(|last| (last.image, last.generation) == (index, generation));
-        let mut proposals = match known {
+        let proposals = match known {
             Some(search) => search.proposals.clone(),
             None => {
                 let path = image.path.clone();
@@ -172,6 +177,7 @@ impl Session {
                 proposals
             }
         };
+        let mut proposals = state.learner.threshold.apply(proposals);
         let Project { classes, images, .. } = &state.project;
         proposals.retain(|proposal| {
             let is_settled = images[index].shapes.iter().any(|shape| shape.settles(&proposal.shape));

@@ -8,7 +8,7 @@ use super::keyframes;
 use super::store::Store;
 use crate::dataset::resume::{self, absolute, folder_of, identity};
 use crate::dataset::{ReadOptions, text};
-use crate::video::{is_video, sort_as_frames};
+use crate::video::is_video;
 use crate::{Dataset, Error, Result, files, images};
 
 /// The labels of a folder that had none lie in it, under this name.
@@ -54,9 +54,8 @@ impl Source {
             image.path = spelling(&image.path);
         }
         files.extend(dataset.images.iter().map(|image| image.path.clone()));
-        files.sort();
+        files.sort_by_cached_key(|file| (natural_order(file), file.clone()));
         files.dedup();
-        sort_as_frames(&mut files);
         if files.is_empty() {
             return Err(Error::file(source, "holds no images"));
         }
@@ -151,6 +150,14 @@ fn list(source: &Path, labels: &Path, dataset: &Dataset) -> Result<Vec<PathBuf>>
         Vec::new()
     };
     Ok(files.iter().map(|file| spelling(file)).collect())
+}
+
+/// A key that sorts as file managers do: in any case, and with `9.png` before `10.png`.
+fn natural_order(file: &Path) -> Vec<(u64, Vec<u8>)> {
+    let name = file.to_string_lossy().to_lowercase();
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let number = |run| str::from_utf8(run).ok().and_then(|digits| digits.parse().ok());
+    runs.map(|run| number(run).map_or_else(|| (u64::MAX, run.to_vec()), |number| (number, Vec::new()))).collect()
 }
 
 /// One path for a file however it was reached. A link keeps its own name.

@@ -6,17 +6,17 @@ test("three boxes lead to proposals, and those to a model that runs", async ({ d
   await desk.open();
   const centres = rings(0);
   for (const [x, y] of centres.slice(0, 3)) await desk.drag([x - RADIUS, y - RADIUS], [x + RADIUS, y + RADIUS]);
-  await expect(page.locator("#proposal-count")).toHaveText("9 from 50%");
+  await expect(page.locator("#proposal-count")).toHaveText("9 above 50%");
   expect(await desk.boxes()).toHaveLength(3);
   await desk.press(".");
-  await expect(page.locator("#proposal-count")).toContainText("from 54%");
+  await expect(page.locator("#proposal-count")).toContainText("above 54%");
   await desk.press(",");
 
   await desk.click(centres[5], "right");
-  await expect(page.locator("#proposal-count")).toHaveText("8 from 50%");
+  await expect(page.locator("#proposal-count")).toHaveText("8 above 50%");
   expect((await desk.saved()).images[0].false_alarms).toHaveLength(1);
   await desk.press("Control+Z");
-  await expect(page.locator("#proposal-count")).toHaveText("9 from 50%");
+  await expect(page.locator("#proposal-count")).toHaveText("9 above 50%");
 
   await desk.press("Enter");
   expect(await desk.boxes()).toHaveLength(12);

@@ -1,39 +1,50 @@
-//! Which of the library's ways of learning suits the labels so far.
+//! Which of the library's ways of learning suits each job.
 
 use std::ops::ControlFlow;
 
+use super::schedule::Lesson;
+use crate::dataset::LabelledImage;
+use crate::eval::{self, Scores};
 use crate::model::Contents;
-use crate::{Dataset, Model, Progress, Result, Settings, Trained, train_with, update_with};
+use crate::{Backend, Dataset, Model, Options, Progress, Result, Settings, Trained, train_with, update_with};
 
-/// From this many finished images, drafts are validated. That calibrates their scores, and gives the page its figures.
-const VALIDATED_FROM: usize = 4;
+/// A model of few boxes scores other objects low, so a draft's threshold rises with its boxes. With this many, it is
+/// half the usual one.
+const BOXES_AT_HALF_THRESHOLD: f32 = 16.0;
+/// An update does not validate itself, so one image in so many is held out of one.
+const HELD_OUT_EVERY: usize = 4;
 
 fn tune(name: &str, usual: &str) -> String {
+    //TUNE
     std::env::var(name).unwrap_or(usual.into())
 }
 
-/// A model to propose with, learned in a few seconds. It takes no unboxed object as an example.
-pub fn draft(
-    dataset: &Dataset,
-    start: Option<&Model>,
-    listener: impl Fn(Progress) -> ControlFlow<()> + Sync,
-) -> Result<Trained> {
-    let finished = dataset.images.iter().filter(|image| !image.unfinished && !image.labels.is_empty()).count();
-    let dataset = dataset.with_doubts_set_aside(start)?;
-    if let Some(model) = start {
-        return update_with(model, &dataset, listener);
-    }
-    let mut settings = Settings { screen: false, validate: finished >= VALIDATED_FROM, ..Settings::default() };
-    let pairs = match finished {
-        0 => tune("HF_FIRST", "effort=0.1 verify_trees=128 grey=0.5 context=false"),
-        1..VALIDATED_FROM => tune("HF_EARLY", "effort=0.2 verify_trees=256"),
-        _ => tune("HF_LATE", "effort=0.3 verify_trees=384"),
-    };
-    pairs.split(' ').try_for_each(|pair| settings.apply(pair))?;
-    train_with(&dataset, &settings, listener)
+fn has_boxes(image: &LabelledImage) -> bool {
+    image.labels.iter().any(|label| !label.ignore)
 }
 
-/// The model that `train`, or `update` of the model that the session started from, learns from the saved file.
+pub fn finished_with_boxes(dataset: &Dataset) -> usize {
+    dataset.images.iter().filter(|image| !image.unfinished && has_boxes(image)).count()
+}
+
+/// A model to propose with, learned in a few seconds. It takes no unboxed object as an example.
+pub fn draft(lesson: &Lesson, listener: impl Fn(Progress) -> ControlFlow<()> + Sync) -> Result<Model> {
+    let dataset = lesson.dataset.with_doubts_set_aside(lesson.start.as_ref())?;
+    if let Some(start) = &lesson.start {
+        return Ok(update_with(start, &dataset, listener)?.model);
+    }
+    let mut settings = Settings { screen: false, validate: false, ..Settings::default() };
+    let pairs = match finished_with_boxes(&lesson.dataset) {
+        0 => tune("HF_FIRST", "effort=0.1 verify_trees=128 grey=0.5 context=false"),
+        _ => tune("HF_LATE", "effort=0.25 verify_trees=256"),
+    };
+    pairs.split(' ').try_for_each(|pair| settings.apply(pair))?;
+    let model = train_with(&dataset, &settings, listener)?.model;
+    let boxes = dataset.images.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).count() as f32;
+    model.with_threshold(None, model.threshold() * boxes / (boxes + BOXES_AT_HALF_THRESHOLD))
+}
+
+/// The model that `train` learns from the saved file, or `update` if the session has one to `start` from.
 pub fn full(
     dataset: &Dataset,
     start: Option<&Model>,
@@ -43,6 +54,21 @@ pub fn full(
         Some(model) => update_with(model, dataset, listener),
         None => train_with(dataset, &Settings::default(), listener),
     }
+}
+
+/// How the full model would do on finished images that it has not seen.
+pub fn validate(lesson: &Lesson, listener: impl Fn(Progress) -> ControlFlow<()> + Sync) -> Result<Option<Scores>> {
+    let mut learned = lesson.dataset.clone();
+    learned.images.retain(|image| !image.unfinished);
+    let Some(start) = &lesson.start else { return Ok(full(&learned, None, listener)?.validation) };
+    let mut held_out = Dataset { images: Vec::new(), ..learned.clone() };
+    for (place, image) in std::mem::take(&mut learned.images).into_iter().enumerate() {
+        let part = if place % HELD_OUT_EVERY == 0 { &mut held_out } else { &mut learned };
+        part.images.push(image);
+    }
+    let model = full(&learned, Some(start), listener)?.model;
+    let options = Options { backend: Backend::Cpu, ..Options::default() };
+    Ok(Some(eval::evaluate(&model, &options, &held_out)?.scores))
 }
 
 /// `model` with its classes under the names that `name_of` gives their indices, where it gives one.

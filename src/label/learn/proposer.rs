@@ -9,8 +9,6 @@ use crate::label::project::{Kind, Shape};
 use crate::model::{log_odds, sigmoid};
 use crate::{Backend, Detector, Model, Options, Result, images};
 
-/// The lowest score that the page's slider reaches.
-const LEAST_SCORE: f32 = 0.02;
 /// The doubt about an image in which nothing is found. It may be empty, or unlike all that the model has seen.
 const DOUBT_OF_NOTHING: f32 = 0.25;
 
@@ -38,8 +36,8 @@ impl Proposer {
         let mut proposals = Vec::new();
         for (number, found) in Detector::new(&self.model, &options)?.detect(&pixels)?.into_iter().enumerate() {
             let score = sigmoid(log_odds(found.score) - log_odds(self.model.class_thresholds()[found.class]));
-            let is_of_use = score >= LEAST_SCORE && check_box(found.rect, pixels.dimensions()).is_ok();
-            if let Some(class) = self.keys[found.class].filter(|_| is_of_use) {
+            let is_in_image = check_box(found.rect, pixels.dimensions()).is_ok();
+            if let Some(class) = self.keys[found.class].filter(|_| is_in_image) {
                 let id = format!("{}.{number}", self.generation);
                 proposals.push(Proposal { shape: Shape::new(id, Kind::Object, class, found.outline()), score });
             }

@@ -46,7 +46,7 @@ function describe(index, { button, badge }) {
   button.ariaCurrent = String(index === state.image.index);
   if (button.title === title) return;
   Object.assign(button, { title, ariaLabel: title, className: `frame ${stage}` });
-  badge.textContent = { finished: `✓ ${boxes}`, started: `${boxes} …`, new: "" }[stage];
+  badge.textContent = { finished: `✓ ${boxes}`, started: `✎ ${boxes}`, new: "" }[stage];
 }
 
 function loadThumbnails() {

@@ -46,7 +46,7 @@ function doing() {
 function drawLearner() {
   const { generation, learning } = state.status;
   const isBusy = ["drafting", "training"].includes(learning.activity);
-  const count = generation > 0 ? `${shownProposals().length} from ${Math.round(100 * state.threshold)}%` : "";
+  const count = generation > 0 ? `${shownProposals().length} above ${Math.round(100 * state.threshold)}%` : "";
   fill(byId("proposal-count"), count, () => [count]);
   fill(byId("learner"), doing(), () => [doing()]);
   byId("learner").className = isBusy ? "quiet busy" : learning.error ? "bad" : "quiet";

@@ -32,6 +32,7 @@ export async function show(index) {
     if (signal.aborted) return release(picture);
     image.picture = picture;
     fit();
+    prefetch(leastSure());
   } catch (error) {
     image.error = error instanceof api.Refusal ? error.message : "The image could not be loaded.";
     changed();
@@ -45,14 +46,25 @@ export const showNeighbour = (step) => show(state.image.index + step);
 const isOpen = (index) => !state.images.get(index)?.finished;
 
 /** The unfinished image that the model is least sure of, or else the next one. */
-export function showLeastSure() {
+function leastSure() {
   const current = state.image.index;
   const count = overview.names.length;
-  passed.add(current);
   const following = overview.names.map((_, step) => (current + 1 + step) % count);
-  const open = [...state.status.least_sure, ...following].filter((index) => index !== current && isOpen(index));
-  const next = open.find((index) => !passed.has(index)) ?? following.find((index) => open.includes(index));
-  if (next === undefined) toast("No other image is left to finish.");
+  const isCandidate = (/** @type {number} */ index) => index !== current && isOpen(index);
+  const ranked = [...state.status.least_sure, ...following].filter(isCandidate);
+  return ranked.find((index) => !passed.has(index)) ?? following.find(isCandidate);
+}
+
+/** @param {number | undefined} index Has the browser's cache take it, since a large picture is slow to come. */
+function prefetch(index) {
+  // If it fails, it will do so again when it is shown.
+  if (index !== undefined) api.picture(index).catch(() => {});
+}
+
+export function showLeastSure() {
+  const next = leastSure();
+  passed.add(state.image.index);
+  if (next === undefined) toast("No other image is left to finish. T trains the model.");
   else show(next);
 }
 

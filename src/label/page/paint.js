@@ -14,6 +14,11 @@ const RED = "#ff4030";
 /** With more boxes in view, a dark edge and a tint would slow every frame and hide the image. */
 const MOST_ADORNED = 400;
 const CAPTION_HEIGHT = 15;
+/** How opaque the inside of a label at rest is, and of an ignored region. A proposal at rest is clear. */
+const LABEL_TINT = 0.1;
+const IGNORED_TINT = 0.4;
+/** Half the side of the cross that marks a rejection. */
+const ARM = 5;
 
 /** @param {number} key */
 export const classColour = (key) => `#${PALETTE[key % PALETTE.length]}`;
@@ -33,60 +38,64 @@ export function inView(shapes) {
 
 /** @type {(context: Context, shape: Shape) => void} */
 function trace(context, shape) {
-  const corners = CORNERS.map((corner) => toStage(pointAt(shape, corner)));
   context.beginPath();
   if (shape.kind === "rejected") {
     const [x, y] = toStage(centre(shape));
-    for (const arm of [-5, 5]) {
-      context.moveTo(x - 5, y - arm);
-      context.lineTo(x + 5, y + arm);
+    for (const rise of [-ARM, ARM]) {
+      context.moveTo(x - ARM, y - rise);
+      context.lineTo(x + ARM, y + rise);
     }
   } else {
-    for (const corner of corners) context.lineTo(...corner);
+    for (const corner of CORNERS) context.lineTo(...toStage(pointAt(shape, corner)));
     context.closePath();
   }
 }
 
 /**
+ * A shape with a tint, and a dark edge that shows it on any ground.
  * @param {Context} context
- * @param {Shape[]} shapes
- * @param {number} tint How opaque a label's inside is.
+ * @param {Shape} shape
+ * @param {number} highlight What is added to its tint.
  */
-export function paintShapes(context, shapes, tint) {
-  const isAdorned = shapes.length <= MOST_ADORNED;
-  for (const shape of shapes) {
-    const colour = colourOf(shape);
-    const isDashed = isProposal(shape);
-    context.fillStyle = colour;
-    context.lineWidth = isAdorned ? 2 : 1;
-    if (!isAdorned && shape.angle === 0 && shape.kind === "object") {
-      // This is several times as quick as a path.
-      const [x, y, w, h] = shape.rect;
-      context.strokeStyle = colour;
-      context.setLineDash(isDashed ? [3, 3] : []);
-      context.strokeRect(...toStage([x, y]), w * view.scale, h * view.scale);
-      continue;
-    }
+export function paintShape(context, shape, highlight = 0) {
+  const isDashed = isProposal(shape);
+  trace(context, shape);
+  context.fillStyle = colourOf(shape);
+  context.globalAlpha = highlight + (shape.kind === "ignore" ? IGNORED_TINT : isDashed ? 0 : LABEL_TINT);
+  context.fill();
+  context.globalAlpha = 1;
+  context.strokeStyle = "#000a";
+  context.lineWidth = isDashed ? 2 : 3.5;
+  context.stroke();
+  context.strokeStyle = colourOf(shape);
+  context.lineWidth = 2;
+  context.setLineDash(isDashed ? [5, 4] : []);
+  context.stroke();
+  context.setLineDash([]);
+}
+
+/** @type {(context: Context, shape: Shape) => void} */
+function paintThinly(context, shape) {
+  const [x, y, w, h] = shape.rect;
+  context.strokeStyle = colourOf(shape);
+  context.lineWidth = 1;
+  context.setLineDash(isProposal(shape) ? [3, 3] : []);
+  if (shape.angle === 0) {
+    context.strokeRect(...toStage([x, y]), w * view.scale, h * view.scale);
+  } else {
     trace(context, shape);
-    context.setLineDash([]);
-    if (isAdorned || shape.kind === "ignore") {
-      context.globalAlpha = shape.kind === "ignore" ? 0.45 : tint - (isDashed ? LABEL_TINT : 0);
-      context.fill();
-      context.globalAlpha = 1;
-      context.strokeStyle = "#000a";
-      context.lineWidth = isDashed ? 2 : 3.5;
-      context.stroke();
-      context.lineWidth = 2;
-    }
-    context.setLineDash(isDashed ? [5, 4] : []);
-    context.strokeStyle = colour;
     context.stroke();
   }
   context.setLineDash([]);
 }
 
-/** The tint of a label at rest. A proposal has none. */
-export const LABEL_TINT = 0.16;
+/** @type {(context: Context, shapes: Shape[]) => void} */
+export function paintShapes(context, shapes) {
+  for (const shape of shapes) {
+    if (shapes.length > MOST_ADORNED && shape.kind === "object") paintThinly(context, shape);
+    else paintShape(context, shape);
+  }
+}
 
 /** @type {(context: Context, shape: Shape, hasScore?: boolean) => void} */
 export function paintCaption(context, shape, hasScore = false) {

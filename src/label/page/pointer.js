@@ -1,9 +1,9 @@
 // The mouse on the stage: which gesture a press starts, and what a click does.
 
-/** @import { Point } from "./types.js" */
+/** @import { Point, Shape } from "./types.js" */
 import { byId } from "./dom.js";
 import { accept, discard } from "./editing.js";
-import { area, centre, contains, direction, distance } from "./geometry.js";
+import { area, contains, direction, distance } from "./geometry.js";
 import * as gestures from "./gestures.js";
 import { handleAt } from "./handles.js";
 import { canEdit, changed, select, selectedShapes, shownShapes, state } from "./state.js";
@@ -45,7 +45,7 @@ function locate(event) {
 /** @param {Point} point The smallest shape there, so that one inside another can be reached. */
 function shapeAt(point) {
   const under = state.hidesBoxes ? [] : shownShapes().filter((shape) => contains(shape, point, SLOP / view.scale));
-  const isRejected = (/** @type {(typeof under)[0]} */ shape) => Number(shape.kind === "rejected");
+  const isRejected = (/** @type {Shape} */ shape) => Number(shape.kind === "rejected");
   return under.sort((a, b) => isRejected(a) - isRejected(b) || area(a) - area(b)).at(0);
 }
 
@@ -75,8 +75,9 @@ function cursorAt(point) {
   if (pointer.wantsToPan) return "grab";
   const handle = handleAt(point);
   if (!handle) return isOnSelection(point) ? "move" : "crosshair";
-  const eighths = Math.round((direction([0, 0], handle.side ?? centre(handle.shape)) + handle.shape.angle) / 45);
-  return handle.side ? (RESIZE_CURSORS.at(eighths % RESIZE_CURSORS.length) ?? "move") : "grab";
+  if (!handle.side) return "grab";
+  const eighths = Math.round((360 + direction([0, 0], handle.side) + handle.shape.angle) / 45);
+  return RESIZE_CURSORS[eighths % RESIZE_CURSORS.length];
 }
 
 /** @type {(point: Point, event: PointerEvent) => void} */

@@ -4,7 +4,7 @@
 import { byId } from "./dom.js";
 import { pointAt } from "./geometry.js";
 import { handles } from "./handles.js";
-import { inView, LABEL_TINT, paintCaption, paintShapes } from "./paint.js";
+import { inView, paintCaption, paintShape, paintShapes } from "./paint.js";
 import { levelFor } from "./picture.js";
 import { pointer } from "./pointer.js";
 import { onChange, selectedShapes, shownShapes, state } from "./state.js";
@@ -14,8 +14,8 @@ import { stageSize, toStage, view } from "./view.js";
 const MOST_CAPTIONS = 40;
 /** From this zoom, pixels are shown as squares. */
 const BLOCKY_FROM = 4;
-const HOVER_TINT = 0.3;
-const SELECTION_TINT = 0.36;
+const HOVER_TINT = 0.12;
+const SELECTION_TINT = 0.2;
 
 /** @param {string} id A canvas, cleared, to be drawn on in CSS pixels. */
 function cleared(id) {
@@ -59,7 +59,7 @@ function drawScene() {
   context.drawImage(level, left, top, picture.size[0] * scale, picture.size[1] * scale);
   if (state.hidesBoxes) return;
   const visible = inView(shownShapes()).filter((shape) => !lifted.has(shape.id));
-  paintShapes(context, visible, LABEL_TINT);
+  paintShapes(context, visible);
   if (state.status.classes.length === 1 || visible.length > MOST_CAPTIONS) return;
   for (const shape of visible.filter(({ kind }) => kind === "object")) paintCaption(context, shape);
 }
@@ -86,9 +86,9 @@ function drawOverlay() {
   const isDrafting = state.draft.length > 0;
   const selected = state.selection.size > 0 && !isDrafting ? selectedShapes() : [];
   const hovered = state.hovered && !isDrafting ? shownShapes().find(({ id }) => id === state.hovered?.id) : undefined;
-  paintShapes(context, state.draft, LABEL_TINT);
-  for (const shape of inView(selected)) paintShapes(context, [shape], SELECTION_TINT);
-  if (hovered && !state.selection.has(hovered.id)) paintShapes(context, [hovered], HOVER_TINT);
+  paintShapes(context, state.draft);
+  for (const shape of inView(selected)) paintShape(context, shape, SELECTION_TINT);
+  if (hovered && !state.selection.has(hovered.id)) paintShape(context, hovered, HOVER_TINT);
   const named = hovered ?? (selected.length === 1 ? selected[0] : undefined);
   if (named) paintCaption(context, named, true);
 

@@ -56,7 +56,7 @@
 
 /**
  * @typedef {object} Learning
- * @property {"waking" | "drafting" | "training" | "surveying" | "idle"} activity
+ * @property {"waking" | "drafting" | "training" | "surveying" | "validating" | "idle"} activity
  * @property {number} done
  * @property {number} boxes
  * @property {Validation | null} validation

@@ -42,6 +42,13 @@ pub enum Change {
     },
 }
 
+impl Change {
+    /// The image that it marks as finished.
+    pub fn finishes(&self) -> Option<usize> {
+        if let Self::Finish { image, finished: true } = *self { Some(image) } else { None }
+    }
+}
+
 impl Project {
     /// Makes all of the changes or none, and returns those that undo them.
     pub fn edit(&mut self, changes: Vec<Change>) -> Result<Vec<Change>> {

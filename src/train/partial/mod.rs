@@ -27,6 +27,8 @@ const VERIFY_TREES: usize = 128;
 const GREY: f32 = 0.5;
 /// A peak is set aside if it has this share of the votes that a boxed object gets.
 const STRONG_PEAK: f32 = 0.3;
+/// The same where no round follows to reach further.
+const ONLY_STRONG_PEAK: f32 = 0.1;
 /// A detection gets a box if it has this share of a boxed object's score, and is set aside if it has this share.
 const SURE: f32 = 0.5;
 const DOUBTFUL: f32 = 0.1;
@@ -81,11 +83,13 @@ fn complete(given: &Dataset, settings: &Settings, rounds: usize, progress: Progr
             name_trees: if round == 0 || given.classes.len() == 1 { Trees::Exactly(0) } else { Trees::Auto },
             ..Settings::default()
         };
+        let mut quick = quick; //TUNE
+        std::env::var("HF_R0").unwrap_or_default().split_whitespace().try_for_each(|pair| quick.apply(pair))?; //TUNE
         let model = run::learn(&completed, &quick, progress)?.model;
         let mut found = search(ServingModel { calibration: Calibration::NONE, ..model.serving().clone() }, given)?;
         let mut bars = Bars { sure: SURE, doubtful: DOUBTFUL };
         if round == 0 {
-            bars = Bars { sure: f32::INFINITY, doubtful: STRONG_PEAK };
+            bars = Bars { sure: f32::INFINITY, doubtful: if rounds == 0 { ONLY_STRONG_PEAK } else { STRONG_PEAK } };
             for peak in found.iter_mut().flatten() {
                 peak.score = log_odds(peak.score).exp();
             }
