@@ -2,6 +2,7 @@
 //!
 //! Each set's training images, or so many of them, are opened bare. A user then plays their true boxes through the
 //! page's API: three boxes first, then corrections to each image that the page offers, once the model has caught up.
+//! With `--one-look`, they draw all that is missing in an image without looking for new proposals.
 
 mod client;
 #[expect(dead_code)]
@@ -13,6 +14,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use houghforest::Dataset;
+use houghforest::dataset::Label;
 use houghforest::label::{Options, Server, Session};
 use serde_json::json;
 
@@ -21,9 +23,13 @@ use self::common::Outcome;
 use self::user::Corrections;
 
 const FIRST_BOXES: usize = 3;
+/// The boxes that the user draws before looking at the proposals again. That takes longer than a draft does.
+const STRETCH: usize = 10;
 
 fn main() -> Outcome<()> {
-    let mut arguments = common::arguments();
+    let (flags, arguments): (Vec<_>, Vec<_>) = common::arguments().partition(|argument| argument == "--one-look");
+    let stretch = if flags.is_empty() { STRETCH } else { usize::MAX };
+    let mut arguments = arguments.into_iter();
     let data = arguments.next().ok_or("give the folder of data sets, then sets such as `logs` or `chess:60`")?;
     for set in arguments {
         let (name, count) = set.split_once(':').map_or((set.as_str(), None), |(name, count)| (name, Some(count)));
@@ -31,7 +37,7 @@ fn main() -> Outcome<()> {
         if let Some(count) = count {
             truth = common::few(&truth, count.parse()?);
         }
-        play(&set, &truth)?;
+        play(&set, &truth, stretch)?;
     }
     Ok(())
 }
@@ -52,7 +58,7 @@ fn serve(truth: &Dataset, folder: &Path) -> Outcome<Client> {
     Ok(client)
 }
 
-fn play(set: &str, truth: &Dataset) -> Outcome<()> {
+fn play(set: &str, truth: &Dataset, stretch: usize) -> Outcome<()> {
     let folder = tempfile::tempdir()?;
     let client = serve(truth, folder.path())?;
     let start = Instant::now();
@@ -60,42 +66,36 @@ fn play(set: &str, truth: &Dataset) -> Outcome<()> {
     let mut all = Corrections::default();
     let mut boxes = 0;
     while let Some(&next) = open.first() {
-        let status = client.wait_for_learner();
-        let image = status["least_sure"][0].as_u64().map_or(next, |offered| offered as usize);
+        let offered = client.wait_for_learner()["least_sure"][0].as_u64();
+        let image = offered.map_or(next, |offered| offered as usize);
         open.retain(|&other| other != image);
-        let mut missing = Vec::from_iter(truth.images[image].labels.iter().filter(|label| !label.ignore).copied());
-        let count = missing.len();
-        let mut corrections = Corrections::default();
-        if status["generation"] == 0 && count > FIRST_BOXES {
-            corrections += user::draw(&client, image, &Vec::from_iter(missing.drain(..FIRST_BOXES)), false);
-            let drawn = Instant::now();
-            client.wait_until(|status| status["generation"] != 0 || !status["learning"]["error"].is_null());
-            let proposals = client.proposals(image).len();
-            println!("{set}: {proposals} proposals {:.1} s after the third box", drawn.elapsed().as_secs_f32());
-        }
-        corrections += user::review(&client, image, &mut missing);
-        let step: usize = std::env::var("HF_STEP").map_or(1000, |v| v.parse().unwrap()); //TUNE
-        while missing.len() > step { //TUNE
-            corrections += user::draw(&client, image, &Vec::from_iter(missing.drain(..step)), false); //TUNE
-            client.wait_for_learner(); //TUNE
-            corrections += user::review(&client, image, &mut missing); //TUNE
-        } //TUNE
-        corrections += user::draw(&client, image, &missing, true);
-        let Corrections { drawn, deleted, renamed, moved } = corrections;
-        eprintln!(
-            "  image {image:3}, model {:2}, {:4.0} s: {count:3} boxes; {drawn} drawn, {deleted} deleted, {renamed} renamed, {moved} moved",
-            status["generation"].as_u64().unwrap_or(0),
-            start.elapsed().as_secs_f32()
-        );
+        let objects = Vec::from_iter(truth.images[image].labels.iter().filter(|label| !label.ignore).copied());
+        let corrections = label(&client, image, objects.clone(), stretch);
+        eprintln!("{:4.0} s, image {image}: {} boxes; {corrections}", start.elapsed().as_secs_f32(), objects.len());
         all += corrections;
-        boxes += count;
+        boxes += objects.len();
     }
-    let Corrections { drawn, deleted, renamed, moved } = all;
-    let percent = 100.0 * all.total() as f32 / boxes as f32;
-    println!(
-        "{set}: {percent:.1}% corrections for {boxes} boxes: {drawn} drawn, {deleted} deleted, {renamed} renamed, {moved} moved"
-    );
+    println!("{set}: {:.1}% corrections for {boxes} boxes: {all}", 100.0 * all.total() as f32 / boxes as f32);
     // The next set must have the cores to itself.
     client.wait_until(|status| status["learning"]["activity"] == "idle");
     Ok(())
+}
+
+/// Works on one image until it is finished.
+fn label(client: &Client, image: usize, mut missing: Vec<Label>, stretch: usize) -> Corrections {
+    let mut corrections = Corrections::default();
+    if client.get("status")["generation"] == 0 && missing.len() > FIRST_BOXES {
+        corrections += user::correct(client, image, &mut missing, FIRST_BOXES);
+        let drawn = Instant::now();
+        client.wait_until(|status| status["generation"] != 0 || !status["learning"]["error"].is_null());
+        let proposals = client.proposals(image).len();
+        println!("{proposals} proposals {:.1} s after the third box", drawn.elapsed().as_secs_f32());
+    }
+    loop {
+        corrections += user::correct(client, image, &mut missing, stretch);
+        if missing.is_empty() {
+            return corrections;
+        }
+        client.wait_for_learner();
+    }
 }

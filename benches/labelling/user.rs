@@ -1,5 +1,6 @@
 //! A user who knows the true boxes, and corrects the proposals until they agree with those.
 
+use std::fmt;
 use std::ops::AddAssign;
 
 use houghforest::dataset::Label;
@@ -26,6 +27,13 @@ impl Corrections {
     }
 }
 
+impl fmt::Display for Corrections {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { drawn, deleted, renamed, moved } = self;
+        write!(out, "{drawn} drawn, {deleted} deleted, {renamed} renamed, {moved} moved")
+    }
+}
+
 impl AddAssign for Corrections {
     fn add_assign(&mut self, other: Self) {
         self.drawn += other.drawn;
@@ -35,18 +43,10 @@ impl AddAssign for Corrections {
     }
 }
 
-/// Draws the boxes, and so finishes the image if they are its last.
-pub fn draw(client: &Client, image: usize, labels: &[Label], are_last: bool) -> Corrections {
-    let shapes = labels.iter().map(|label| shape(&format!("{:?}", label.rect), label.class, label.drawn()));
-    client.edit(json!([
-        {"op": "put", "image": image, "shapes": Vec::from_iter(shapes)},
-        {"op": "finish", "image": image, "finished": are_last},
-    ]));
-    Corrections { drawn: labels.len(), ..Corrections::default() }
-}
-
-/// Corrects or accepts every proposal that is shown, and takes their objects out of `missing`.
-pub fn review(client: &Client, image: usize, missing: &mut Vec<Label>) -> Corrections {
+/// Corrects or accepts every proposal that is shown, then draws at most so many boxes.
+///
+/// `missing` has the objects with no box. Once there is none, the image is finished.
+pub fn correct(client: &Client, image: usize, missing: &mut Vec<Label>, most_drawn: usize) -> Corrections {
     let mut proposals = client.proposals(image);
     {
         //TUNE
@@ -90,9 +90,14 @@ pub fn review(client: &Client, image: usize, missing: &mut Vec<Label>) -> Correc
     }
     corrections.deleted = proposals.len();
     corrected.extend(proposals.iter().map(rejected));
+    corrections.drawn = missing.len().min(most_drawn);
+    for label in missing.drain(..corrections.drawn) {
+        corrected.push(shape(&format!("{:?}", label.rect), label.class, label.drawn()));
+    }
     client.edit(json!([
         {"op": "accept", "image": image, "shapes": accepted},
         {"op": "put", "image": image, "shapes": corrected},
+        {"op": "finish", "image": image, "finished": missing.is_empty()},
     ]));
     corrections
 }

@@ -145,7 +145,8 @@ impl Learner {
     pub(super) fn adopt_saved(&mut self, lesson: &Lesson, trained: Trained) {
         self.adopt_draft(lesson, trained.model);
         self.report.saved_model = Some(SavedModel { revision: lesson.revision, warnings: trained.warnings });
-        if trained.validation.is_some() {
+        // In an unfinished image, validation takes what training found for the truth.
+        if trained.validation.is_some() && lesson.dataset.images.iter().all(|image| !image.unfinished) {
             self.adopt_validation(lesson, trained.validation);
         }
     }

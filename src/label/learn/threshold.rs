@@ -1,6 +1,8 @@
-//! Moves the threshold to where the finished images would have needed the fewest corrections.
+//! Lowers the threshold to where the finished images would have needed the fewest corrections.
 //!
-//! A draft is not validated, so its scores may run high or low. Each image that is finished tells which, at no cost.
+//! A draft is not validated, and scores objects that it has not seen too low, most of all among many classes. Each
+//! finished image tells by how much, at no cost. The threshold is never raised: false alarms are unlearned instead, and
+//! one half-labelled image would hide every proposal in the next.
 
 use super::Proposal;
 use crate::Detection;
@@ -9,14 +11,14 @@ use crate::eval::{self, ImageResult, Outcome};
 use crate::label::project::{Kind, Shape};
 use crate::model::{log_odds, sigmoid};
 
-/// The shifts that are tried, in log odds: so many, this far apart, around 0.
-const SHIFTS: usize = 25;
+/// The shifts that are tried, in log odds: so many, this far apart, from 0 down.
+const SHIFTS: usize = 13;
 const STEP: f32 = 0.25;
 /// What an image counts for once another is finished. Drafts improve, so old ones say less about the next.
 const MEMORY: f32 = 0.9;
 /// Proposals this near a threshold, in log odds, count partly. It smooths what few images show.
 const SOFTNESS: f32 = 0.4;
-/// The corrections that a shift of one must save. A shift of two must save four times as many.
+/// The corrections that a shift by one must save. A shift by two must save four times as many.
 const CAUTION: f32 = 0.5;
 /// The lowest score that the page's slider reaches.
 const LEAST_SCORE: f32 = 0.02;
@@ -28,7 +30,7 @@ pub struct Threshold {
 }
 
 fn shift(place: usize) -> f32 {
-    STEP * (place as f32 - (SHIFTS / 2) as f32)
+    -STEP * place as f32
 }
 
 impl Threshold {
@@ -74,16 +76,14 @@ mod tests {
         let shape =
             |at: usize| Shape::new(at.to_string(), Kind::Object, 0, Rect::new(20.0 * at as f32, 0.0, 9.0, 9.0).into());
         let objects = Vec::from_iter((0..20).map(shape));
-        for [right, wrong] in [[0.3, 0.03], [0.98, 0.7]] {
-            let score = |at| if at < objects.len() { right } else { wrong };
-            let proposals = Vec::from_iter((0..40).map(|at| Proposal { shape: shape(at), score: score(at) }));
-            let shown = |threshold: &Threshold| {
-                threshold.apply(proposals.clone()).iter().filter(|proposal| proposal.score >= 0.5).count()
-            };
-            let mut threshold = Threshold::default();
-            assert_ne!(shown(&threshold), 20);
-            threshold.learn(&proposals, &objects);
-            assert_eq!(shown(&threshold), 20);
-        }
+        let score = |at| if at < objects.len() { 0.3 } else { 0.03 };
+        let proposals = Vec::from_iter((0..40).map(|at| Proposal { shape: shape(at), score: score(at) }));
+        let shown = |threshold: &Threshold| {
+            threshold.apply(proposals.clone()).iter().filter(|proposal| proposal.score >= 0.5).count()
+        };
+        let mut threshold = Threshold::default();
+        assert_eq!(shown(&threshold), 0);
+        threshold.learn(&proposals, &objects);
+        assert_eq!(shown(&threshold), 20);
     }
 }
