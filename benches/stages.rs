@@ -46,8 +46,8 @@ fn row(name: &str, figures: impl IntoIterator<Item = f64>) {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let model = Model::open(std::env::args().skip(1).find(|argument| argument != "--bench").unwrap_or("face".into()))?;
-    let mut detector =
-        Detector::new(&model, &Options { backend: Backend::Cpu, min_size: Some(MIN_SIZE), ..Options::default() })?;
+    let options = Options { backend: Backend::Cpu, min_size: Some(MIN_SIZE), ..Options::default() };
+    let mut detector = Detector::new(&model, &options)?;
     let photo = image::load_from_memory(include_bytes!("../assets/astronaut.jpg"))?.into_rgb8();
     for [w, h] in [[640, 480], [1920, 1080]] {
         let options = Options { backend: Backend::Cpu, min_size: Some(40.0), ..Options::default() };
@@ -85,9 +85,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             row(&format!("{w}x{h} {kind}"), times);
         }
         // The frame; then 16 bytes a cell, written once and read once; then one byte a cell of Hough space.
-        // Levels start at half the frame's size, a cell has four of their pixels, and all are 3.41 times the first.
         let pixels = (w * h) as usize;
-        let cells = (f64::from(w * h) / 16.0 * 3.41) as usize;
+        let cells = workload(&model, &options, &RgbImage::new(w, h))?.cells;
         let limits = [3 * pixels, 16 * cells, 16 * cells, cells].map(copy_time);
         row(&format!("{w}x{h} copying each stage's bytes"), [limits.iter().sum()].into_iter().chain(limits));
     }

@@ -76,6 +76,7 @@ fn worst_alarms(model: &Model, photos: &[LabelledImage]) -> houghforest::Result<
 fn settings() -> Settings {
     let mut settings = Settings::default();
     settings.effort = 3.0;
+    settings.levels = 2;
     // Cameras may be grey, so these must not lean on colour.
     settings.grey = 0.15;
     settings

@@ -184,6 +184,21 @@ fn place_box(centre: vec2<i32>, size: vec2<i32>, extent: vec2<i32>) -> vec4<i32>
     return vec4(near, near + sides);
 }
 
+// Gives a peak its plane's box, centred `at.xy` / 16 Hough cells along, and `at.z` / 16 of a level larger.
+fn with_box(peak: Hypothesis, at: vec3<i32>) -> Hypothesis {
+    let shape = model[SHAPES + peak.plane];
+    let half = (vec2(low_half(shape), high_half(shape)) * (1024 + GROWTH * at.z)) >> vec2(7u);
+    let extent = job.tiles[peak.tile].extent;
+    var boxed = peak;
+    if ORIENTED == 1u {
+        boxed.edges = place_box(8 * at.xy, 2 * half, extent);
+        boxed.angle = model[ANGLES + peak.plane];
+    } else {
+        boxed.edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), extent);
+    }
+    return boxed;
+}
+
 fn peak_count() -> u32 {
     return min(atomicLoad(&peaks.count), arrayLength(&peaks.list));
 }

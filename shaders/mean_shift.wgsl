@@ -57,14 +57,6 @@ fn mean_shift(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation
         at = clamp(at + step, vec3(max(start - TRAVEL, vec2(0)), -16), vec3(start + TRAVEL, 16));
     }
     if lane == 0u {
-        let shape = model[SHAPES + peak.plane];
-        let half = (vec2(low_half(shape), high_half(shape)) * (1024 + GROWTH * at.z)) >> vec2(7u);
-        let extent = job.tiles[peak.tile].extent;
-        if ORIENTED == 1u {
-            peaks.list[number].edges = place_box(8 * at.xy, 2 * half, extent);
-            peaks.list[number].angle = model[ANGLES + peak.plane];
-        } else {
-            peaks.list[number].edges = clip(vec4(4 * at.xy - half, 4 * at.xy + half), extent);
-        }
+        peaks.list[number] = with_box(peak, at);
     }
 }

@@ -7,8 +7,14 @@ fn regress(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_in
         return;
     }
     let hypothesis = peaks.list[number];
+    if !passes_gate(hypothesis, lane) {
+        if lane == 0u {
+            peaks.list[number].logit = STOPPED;
+        }
+        return;
+    }
     clear_sums(lane);
-    describe(hypothesis, lane);
+    describe(hypothesis, false, lane);
     add_head(Head(REGRESS_SPLITS, REGRESS_VALUES, REGRESS_TREES, MOVE_QUADS), 0u, lane);
     if lane == 0u {
         let moves = vec4(atomicLoad(&sums[0]), atomicLoad(&sums[1]), atomicLoad(&sums[2]), atomicLoad(&sums[3]));

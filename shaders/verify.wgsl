@@ -13,13 +13,13 @@ fn verify(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
             results.stamp = job.stamp;
         }
     }
-    let peaks_found = broadcast(lane, peak_count());
-    if number >= job.peak_count || job.first_peak + number >= peaks_found {
+    let is_listed = number < job.peak_count && job.first_peak + number < peak_count();
+    if broadcast(lane, u32(is_listed && peaks.list[job.first_peak + number].logit != STOPPED)) == 0u {
         return;
     }
     var hypothesis = peaks.list[job.first_peak + number];
     clear_sums(lane);
-    describe(hypothesis, lane);
+    describe(hypothesis, false, lane);
     // Barriers follow branches on this, so it is kept apart from `hypothesis`, which a compiler cannot prove uniform.
     var logit = 0;
     for (var block = 0u; block < VERIFY_BLOCKS; block++) {

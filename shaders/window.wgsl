@@ -25,13 +25,16 @@ fn mix_cells(a: vec4<u32>, b: vec4<u32>, c: vec4<u32>, d: vec4<u32>, weights: ve
     return mixed;
 }
 
-fn sample(tile: u32, edges: vec4<i32>, angle: u32, place: vec2<i32>) -> vec4<u32> {
+fn sample(tile: u32, edges: vec4<i32>, angle: u32, place: vec2<i32>, nearest: bool) -> vec4<u32> {
     let area = job.tiles[tile].cells;
     var spread = ((2 * place - 15) * (edges.zw - edges.xy) * CONTEXT) >> vec2(9u);
     if ORIENTED == 1u {
         spread = rotated(spread, angle);
     }
-    let position = ((edges.xy + edges.zw + spread) >> vec2(2u)) - 8;
+    var position = ((edges.xy + edges.zw + spread) >> vec2(2u)) - 8;
+    if nearest {
+        position = (position + 8) & vec2(-16);
+    }
     let cell = (position >> vec2(4u)) - corner(area);
     let last = vec2(area.w, area.h) - 1;
     let sides = vec4<u32>(clamp(vec4(cell, cell + 1), vec4(0), vec4(last, last)));
@@ -55,9 +58,10 @@ fn pool(finer: u32, side: u32, lane: u32) {
     workgroupBarrier();
 }
 
-fn describe(hypothesis: Hypothesis, lane: u32) {
+// With `nearest`, each sample is its nearest cell.
+fn describe(hypothesis: Hypothesis, nearest: bool, lane: u32) {
     for (var index = lane; index < 256u; index += 64u) {
-        window[index] = sample(hypothesis.tile, hypothesis.edges, hypothesis.angle, unfold(index, 16));
+        window[index] = sample(hypothesis.tile, hypothesis.edges, hypothesis.angle, unfold(index, 16), nearest);
     }
     if lane == 0u {
         let size = vec2<u32>(hypothesis.edges.zw - hypothesis.edges.xy);

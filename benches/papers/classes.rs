@@ -9,7 +9,7 @@ use crate::common::{Outcome, open};
 use crate::{VOTES_ONLY, evaluate, figures, heading, mean_work, train};
 
 const FOREST: &str = "planes=class balance=classes leaves=parzen min_probability=0 early_exit=false weighting=0 \
-    trees=10 depth=18 tests=192";
+    levels=4 stride=6 trees=10 depth=18 tests=192";
 const PATCHES_A_CLASS: usize = 20_000;
 
 /// The data with the boxes of these classes alone. All else is background.

@@ -17,7 +17,7 @@ pub(crate) const KERNEL_RADIUS: i32 = 2;
 pub(crate) const SHIFT_STEPS: u32 = 3;
 /// The square of the radius of its Epanechnikov kernel: 2.5 Hough cells, in 1/16 of one. It fills the cells read.
 pub(crate) const BANDWIDTH_SQUARED: i32 = 40 * 40;
-/// A box grows by so many 1/1024 for each 1/16 of a level, since a level is about 44/256 larger than the one before.
+/// A box grows by so many 1/1024 for each 1/16 of a quarter octave, which makes it about 44/256 larger.
 pub(crate) const GROWTH: i32 = 11;
 /// The farthest that mean shift moves a peak along an axis, in 1/16 of a Hough cell.
 pub(crate) const TRAVEL: i32 = 32;
@@ -27,6 +27,9 @@ pub(crate) const LEAST_EXTENT: i32 = 32;
 pub(crate) const RADIAN: i32 = 163;
 /// A verified box with no higher logit from the verifier is not worth every tree of the last two heads.
 pub(crate) const UNLIKELY: i32 = -3 * ONE;
+/// On a GPU, the logit that marks a peak which the gate has stopped.
+#[cfg(feature = "gpu")]
+pub(crate) const STOPPED: i32 = -1;
 
 /// How many trees of the refining and of the naming head a verified box meets. An unlikely one needs only a rough fit,
 /// and no name if there is but one.
@@ -57,6 +60,12 @@ pub(crate) struct Hypothesis {
 }
 
 impl Hypothesis {
+    /// The middle of the peak's Hough cell, in 1/16 of one.
+    #[inline(always)]
+    pub fn peak_centre(&self) -> [i32; 2] {
+        self.peak.map(|cell| 16 * cell + 8)
+    }
+
     /// Its box in frame pixels.
     pub fn outline(&self, level: Level) -> OrientedBox {
         let scale = level.shrink() / 16.0;

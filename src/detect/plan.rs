@@ -6,18 +6,11 @@ use std::sync::Arc;
 use super::hypothesis::{BLOCK, KERNEL_RADIUS, TRAVEL};
 use crate::features::{Area, Level, window};
 use crate::images::{MAX_PIXELS, MAX_SIDE};
-use crate::model::ServingModel;
+use crate::model::{ServingModel, Spec};
 use crate::{Error, Options, Result};
 
-/// Hough cells kept around a region. They cover a block that starts inside it at the next coarser level,
-/// mean shift's travel and kernel, and rounding.
-const HOUGH_HALO: i32 = (BLOCK + TRAVEL / 16) * 5 / 4 + KERNEL_RADIUS + 3;
 /// A region is not cut below this many cells a side: its halo would be most of the work.
 const LEAST_SIDE: i64 = 64;
-
-/// An object is often found best a level below its own, so the search starts that much under a least size. Without it,
-/// a tenth of the boxes just above the limit are lost.
-const SIZE_MARGIN: f32 = 1.19;
 
 /// The part of one level that a batch works on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,9 +50,8 @@ impl Plan {
     /// Plans the search of a frame for objects whose size (the root of their area) lies in `sizes`.
     /// A batch holds at most `budget` cells, unless it cannot be cut further.
     pub fn new(model: &ServingModel, size: [u32; 2], sizes: RangeInclusive<f32>, budget: usize) -> Self {
-        let unit = f32::from(model.spec.unit);
         let whole = (size[0] as f32 * size[1] as f32).sqrt();
-        let levels = Level::nearest(*sizes.start(), unit)..=Level::nearest(sizes.end().min(whole), unit);
+        let levels = model.spec.level_for(*sizes.start())..=model.spec.level_for(sizes.end().min(whole));
         let mut plan = Self { size, levels: levels.clone(), batches: Vec::new() };
         if whole > 0.0 && !levels.is_empty() {
             let cutter = Cutter { model, size, searched: levels.clone(), halo: halo(model), budget };
@@ -85,7 +77,7 @@ impl Planner {
         let least = match options.min_size {
             None => model.smallest.min(most / longest),
             // A limit that the default search reaches only takes boxes away.
-            Some(side) if side >= model.min_size() => (side / longest / SIZE_MARGIN).max(model.smallest),
+            Some(side) if side >= model.min_size() => (side / longest / size_margin(&model.spec)).max(model.smallest),
             Some(side) => side / longest,
         };
         Self { sizes: least..=most, budget, last: None }
@@ -100,14 +92,31 @@ impl Planner {
     }
 }
 
+/// An object is often found best a level below its own, so the search starts this much under a least size. Without it,
+/// a tenth of the boxes just above the limit are lost. A model with fewer levels has learned to bear more.
+fn size_margin(spec: &Spec) -> f32 {
+    if spec.levels == 4 { 1.19 } else { 1.09 }
+}
+
+/// A length at one level, in the pixels of the next finer one that is searched. It is never too little.
+fn at_finer_level(spec: &Spec, length: i32) -> i32 {
+    length * (4 + spec.level_spacing()) / 4
+}
+
+/// Hough cells kept around a region. They cover a block that starts inside it at the next coarser level,
+/// mean shift's travel and kernel, and rounding.
+fn hough_halo(spec: &Spec) -> i32 {
+    at_finer_level(spec, BLOCK + TRAVEL / 16) + KERNEL_RADIUS + 3
+}
+
 /// Cells needed around a tile's Hough cells, by the patches that vote for them and by the windows of their peaks.
 fn halo(model: &ServingModel) -> i32 {
     let spec = &model.spec;
     let votes = model.forest.reach() / 2 + i32::from(spec.radius) + i32::from(spec.stride) + 1;
-    // Mean shift grows a box by under a quarter, and the regressor at most doubles it. A turned one reaches along
+    // Mean shift grows a box by at most a level, and the regressor at most doubles it. A turned one reaches along
     // an axis no further than both its sides together.
     let turned = || spec.planes.iter().map(|plane| plane.shape[0] + plane.shape[1]).max().unwrap_or(0);
-    let longest = i32::from(if spec.is_oriented() { turned() } else { spec.longest() }) * 5 / 2;
+    let longest = at_finer_level(spec, 2 * i32::from(if spec.is_oriented() { turned() } else { spec.longest() }));
     votes.max(longest * window::CONTEXT / 32 / 4 + 2)
 }
 
@@ -122,12 +131,14 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     /// Adds batches that find the peaks of levels `first..=last` in `region` of the frame.
     fn cut(&self, region: Area, first: i32, last: i32, batches: &mut Vec<Batch>) {
-        let levels = (first - 1..=last + 1).map(Level).filter(|level| self.searched.contains(level));
+        let spacing = self.model.spec.level_spacing();
+        let beside = (first - spacing..=last + spacing).step_by(spacing as usize);
+        let levels = beside.map(Level).filter(|level| self.searched.contains(level));
         let batch: Batch = levels.map(|level| self.tile(region, level, (first..=last).contains(&level.0))).collect();
         let fits = batch.iter().map(|tile| tile.cells.len()).sum::<usize>() <= self.budget;
         let side = i64::from(region.w.max(region.h)) * 128 / Level(first).pitch();
         if !fits && last - first >= 4 {
-            self.cut(region, first, first + 3, batches);
+            self.cut(region, first, first + 4 - spacing, batches);
             self.cut(region, first + 4, last, batches);
         } else if !fits && side >= 2 * LEAST_SIDE {
             let Area { x, y, w, h } = region;
@@ -153,7 +164,7 @@ impl Cutter<'_> {
             region.map(convert, convert)
         };
         let inside = Area::sized(level.cells(self.size));
-        let hough = in_units(4).grown(HOUGH_HALO).within(inside.map(|_| 0, |edge| (edge + 1) / 2));
+        let hough = in_units(4).grown(hough_halo(&self.model.spec)).within(inside.map(|_| 0, |edge| (edge + 1) / 2));
         let cells = hough.map(|edge| 2 * edge, |edge| 2 * edge).grown(self.halo).within(inside.grown(radius));
         Tile {
             level,

@@ -31,6 +31,7 @@ fn a_threshold_only_filters_and_a_box_has_one_class_unless_more_are_asked_for() 
 fn a_least_size_searches_the_level_of_the_longest_shape_but_none_finer_than_by_default() {
     let mut model = random::model(1).serving().clone();
     model.spec.unit = 32;
+    model.spec.levels = 4;
     model.smallest = 32.0;
     model.spec.planes[0].shape = [32, 32];
     model.spec.planes[1].shape = [128, 8];

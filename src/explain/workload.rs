@@ -16,9 +16,9 @@ pub struct Workload {
     pub votes: usize,
     /// Places and sizes at which an object could be reported: the windows of a sliding detector.
     pub windows: usize,
-    /// Hough peaks. The verifier sees each once.
+    /// Hough peaks. The gate or the verifier judges each once.
     pub peaks: usize,
-    /// Peaks that pass it.
+    /// Peaks that pass both.
     pub verified: usize,
 }
 

@@ -9,8 +9,8 @@ use crate::parallel::{Threads, vectorised};
 
 /// Cells on each side that a cell's value depends on.
 pub(crate) const HALO: i32 = 2;
-/// Columns of cells in a block, halo included.
-pub(super) const BLOCK: usize = 128;
+/// Columns of cells in a block, halo included. Its recent rows then stay in a first-level cache of 32 kB.
+pub(super) const BLOCK: usize = 96;
 /// Rows of cells that one task makes. Each task repeats the halo, which is a tenth of this.
 const ROWS_A_TASK: usize = 40;
 

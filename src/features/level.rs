@@ -12,9 +12,10 @@ impl Level {
     /// Shrinks the largest frame to a few pixels.
     pub const COARSEST: Self = Self(47);
 
-    /// The level at which `size` frame pixels come closest to `unit` pixels.
-    pub fn nearest(size: f32, unit: f32) -> Self {
-        Self(((size / unit).log2() * 4.0).round() as i32).clamp(Self::FINEST, Self::COARSEST)
+    /// Of the levels that are a multiple of `spacing`, the one at which `size` frame pixels come closest to `unit` pixels.
+    pub fn nearest(size: f32, unit: f32, spacing: i32) -> Self {
+        let steps = ((size / unit).log2() * 4.0 / spacing as f32).round() as i32;
+        Self(spacing * steps.clamp(Self::FINEST.0 / spacing, Self::COARSEST.0 / spacing))
     }
 
     /// The octave that its luma is sampled from. Its chroma comes from the next.

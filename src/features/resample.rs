@@ -7,7 +7,9 @@ use super::pyramid::Octave;
 /// Samples made by one byte shuffle. At under two source pixels a sample, they span at most 16 bytes.
 const GROUP: usize = 8;
 /// The most samples in a row.
-pub(super) const MAX_SAMPLES: usize = 288;
+pub(super) const MAX_SAMPLES: usize = 224;
+/// More than the source pixels under those. As a power of two, it bounds an index at no cost.
+const MAX_SPAN: usize = 512;
 
 /// The source pixel at or before sample `index`, and the share of the next one in 1/256.
 #[inline(always)]
@@ -34,7 +36,7 @@ pub(super) struct Resampler<'a> {
     /// For each sample, the places of its two pixels among its group's bytes.
     places: [[u8; 2]; MAX_SAMPLES],
     shares: [u16; MAX_SAMPLES],
-    blended: [u8; 2 * MAX_SAMPLES + 128],
+    blended: [u8; MAX_SPAN + 64],
 }
 
 impl<'a> Resampler<'a> {
@@ -71,31 +73,31 @@ impl<'a> Resampler<'a> {
     pub fn row<S: Simd>(&mut self, simd: S, plane: usize, y: i32, out: &mut [u8]) {
         let (top, share) = locate(y, self.step, self.octave.height);
         let (start, span) = self.source;
-        let mut source = &self.octave.row(plane, top)[start..];
-        if share > 0 {
-            let bottom = &self.octave.row(plane, top + 1)[start..];
-            let lanes = S::u8s::LEN;
-            let share = S::u16s::splat(simd, share);
-            for at in (0..span).step_by(lanes) {
-                let a: S::u16s = S::u8s::from_slice(simd, &source[at..][..lanes]).bitcast();
-                let b: S::u16s = S::u8s::from_slice(simd, &bottom[at..][..lanes]).bitcast();
-                let mixed = blend(a & 255, b & 255, share) | (blend(a >> 8, b >> 8, share) << 8);
-                mixed.to_bytes().store_slice(&mut self.blended[at..][..lanes]);
-            }
-            source = &self.blended;
+        let lanes = S::u8s::LEN;
+        let span = span.next_multiple_of(lanes);
+        let upper = &self.octave.row(plane, top)[start..];
+        let lower = &self.octave.row(plane, top + usize::from(share > 0))[start..][..span];
+        let share = S::u16s::splat(simd, share);
+        let rows = upper[..span].chunks_exact(lanes).zip(lower.chunks_exact(lanes));
+        for ((a, b), blended) in rows.zip(self.blended.chunks_exact_mut(lanes)) {
+            let a: S::u16s = S::u8s::from_slice(simd, a).bitcast();
+            let b: S::u16s = S::u8s::from_slice(simd, b).bitcast();
+            let mixed = blend(a & 255, b & 255, share) | (blend(a >> 8, b >> 8, share) << 8);
+            mixed.to_bytes().store_slice(blended);
         }
-        for (quad, out) in out[..self.count].as_chunks_mut::<{ 4 * GROUP }>().0.iter_mut().enumerate() {
-            let low = self.groups(simd, source, 4 * quad);
-            let high = self.groups(simd, source, 4 * quad + 2);
+        let quads = out[..self.count].as_chunks_mut::<{ 4 * GROUP }>().0;
+        for (quad, out) in (0..MAX_SAMPLES / (4 * GROUP)).zip(quads) {
+            let low = self.groups(simd, 4 * quad);
+            let high = self.groups(simd, 4 * quad + 2);
             low.relaxed_narrow(high).store_slice(out);
         }
     }
 
     /// The samples of `group` and the one after it.
     #[inline(always)]
-    fn groups<S: Simd>(&self, simd: S, source: &[u8], group: usize) -> u16x16<S> {
-        let low = u8x16::from_slice(simd, &source[usize::from(self.starts[group])..][..16]);
-        let high = u8x16::from_slice(simd, &source[usize::from(self.starts[group + 1])..][..16]);
+    fn groups<S: Simd>(&self, simd: S, group: usize) -> u16x16<S> {
+        let low = u8x16::from_slice(simd, &self.blended[usize::from(self.starts[group]) % MAX_SPAN..][..16]);
+        let high = u8x16::from_slice(simd, &self.blended[usize::from(self.starts[group + 1]) % MAX_SPAN..][..16]);
         let places = u8x32::from_slice(simd, self.places[group * GROUP..][..16].as_flattened());
         let pairs: u16x16<S> = low.combine(high).swizzle_dyn_within_blocks(places).bitcast();
         blend(pairs & 255, pairs >> 8, u16x16::from_slice(simd, &self.shares[group * GROUP..][..16]))

@@ -164,10 +164,17 @@ fn finish<S: Simd>(simd: S, ring: &[[Plane; CHANNELS + 1]; RING], centre: usize,
         }
         let (low, high) = around.widen();
         let gain = gain_of(simd, low).relaxed_narrow(gain_of(simd, high));
-        let mut pairs = [around; CHANNELS / 2];
-        for (pair, both) in pairs.iter_mut().enumerate() {
-            *both = channel(simd, rows, 2 * pair, at, gain) | (channel(simd, rows, 2 * pair + 1, at, gain) << 8);
-        }
+        // Written out, since in a loop the compiler widens the gain and no longer multiplies it in one instruction.
+        let mut pairs = [
+            pair(simd, rows, 0, at, gain),
+            pair(simd, rows, 2, at, gain),
+            pair(simd, rows, 4, at, gain),
+            pair(simd, rows, 6, at, gain),
+            pair(simd, rows, 8, at, gain),
+            pair(simd, rows, 10, at, gain),
+            pair(simd, rows, 12, at, gain),
+            pair(simd, rows, 14, at, gain),
+        ];
         // Three perfect shuffles turn eight vectors of channel pairs into whole cells.
         for _ in 0..3 {
             let before = pairs;
@@ -175,16 +182,27 @@ fn finish<S: Simd>(simd: S, ring: &[[Plane; CHANNELS + 1]; RING], centre: usize,
                 (pairs[2 * pair], pairs[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
             }
         }
-        let mut spare = [[0; CHANNELS]; 32];
-        let whole = out.len() == lanes;
-        let bytes = if whole { out.as_flattened_mut() } else { spare.as_flattened_mut() };
-        for (vector, bytes) in pairs.iter().zip(bytes[..lanes * CHANNELS].chunks_exact_mut(S::u8s::LEN)) {
-            vector.to_bytes().store_slice(bytes);
-        }
-        if !whole {
+        if out.len() == lanes {
+            store_cells::<S>(pairs, out);
+        } else {
+            let mut spare = [[0; CHANNELS]; 32];
+            store_cells::<S>(pairs, &mut spare[..lanes]);
             out.copy_from_slice(&spare[..out.len()]);
         }
     }
+}
+
+#[inline(always)]
+fn store_cells<S: Simd>(vectors: [S::u16s; CHANNELS / 2], out: &mut [Cell]) {
+    for (vector, bytes) in vectors.iter().zip(out.as_flattened_mut().chunks_exact_mut(S::u8s::LEN)) {
+        vector.to_bytes().store_slice(bytes);
+    }
+}
+
+/// Channel `first` in each lane's low byte, and the next in its high byte.
+#[inline(always)]
+fn pair<S: Simd>(simd: S, rows: [&[Plane; CHANNELS + 1]; 3], first: usize, at: usize, gain: S::u16s) -> S::u16s {
+    channel(simd, rows, first, at, gain) | (channel(simd, rows, first + 1, at, gain) << 8)
 }
 
 /// `GAIN / around`, rounded down to a multiple of four. IEEE division gives just that, as a test shows.

@@ -76,6 +76,23 @@ pub(crate) fn sample<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mu
     pool(simd, window);
 }
 
+/// The same at a fifth of the cost: each sample is its nearest cell.
+#[inline(always)]
+pub(crate) fn sample_nearest<S: Simd>(simd: S, grid: &Grid, edges: [i32; 4], window: &mut Window) {
+    let area = grid.area;
+    let pitch = grid.pitch();
+    let nearest = |(before, after, share): (usize, usize, u16)| if share < 8 { before } else { after };
+    let columns = taps(edges[0], edges[2], area.x, area.w).map(nearest);
+    let rows = taps(edges[1], edges[3], area.y, area.h).map(nearest);
+    for (samples, row) in window.as_chunks_mut::<SIDE>().0.iter_mut().zip(rows) {
+        let cells = &grid.cells[row * pitch..][..pitch];
+        for (sample, column) in samples.iter_mut().zip(columns) {
+            *sample = cells[column];
+        }
+    }
+    pool(simd, window);
+}
+
 /// Fills the coarser grids from the finest.
 #[inline(always)]
 pub(super) fn pool<S: Simd>(simd: S, window: &mut Window) {

@@ -25,6 +25,7 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     require((1..=MAX_CLASSES).contains(&classes.len()), "it has no classes, or too many")?;
     require((8..=128).contains(&spec.unit), "the unit size is out of range")?;
     require((1..=8).contains(&spec.radius) && (1..=16).contains(&spec.stride), "the patch size is out of range")?;
+    require(matches!(spec.levels, 2 | 4), "the levels of an octave are out of range")?;
     require((1..=255).contains(&spec.planes.len()), "it has no planes, or too many")?;
     for plane in &spec.planes {
         require(plane.shape.iter().all(|side| (2..=254).contains(side)), "a box shape is out of range")?;
@@ -36,6 +37,7 @@ pub(crate) fn all(Contents { serving: model, training }: &Contents) -> Checked {
     // A model whose headings failed validation keeps their outputs.
     let has_spare_outputs = spec.orientation == Orientation::HalfTurn && heads.refine.outputs == HEADING_OUTPUTS;
     head(&heads.regress, expected.regress.outputs)?;
+    heads.gate.iter().try_for_each(|gate| head(&gate.head, 1))?;
     head(&heads.verify, 1)?;
     head(&heads.refine, if has_spare_outputs { HEADING_OUTPUTS } else { expected.refine.outputs })?;
     head(&heads.name, expected.name.outputs)?;

@@ -109,6 +109,7 @@ impl Spec {
             unit: self.unit,
             radius: self.radius,
             stride: self.stride,
+            levels: 4,
             channels: match self.channels {
                 Channels::Standard => features::Channels::Standard,
                 Channels::Dominant => features::Channels::Dominant,
@@ -171,6 +172,7 @@ impl Test {
 impl Heads {
     fn migrate(self) -> head::Heads {
         head::Heads {
+            gate: None,
             regress: self.regress.migrate(),
             verify: self.verify.migrate(),
             keep_above: self.keep_above,

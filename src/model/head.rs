@@ -81,9 +81,18 @@ pub(crate) fn turn_scale([w, h]: [f32; 2]) -> f32 {
     4.0 * w.min(h) / (w + h)
 }
 
+/// A few trees that take a rough look at a bare peak, and spare the heads one that is plainly no object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Gate {
+    pub head: Head,
+    /// The least sum that passes.
+    pub least: i32,
+}
+
 /// The heads, in the order that they run. One with no trees changes nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Heads {
+    pub gate: Option<Gate>,
     /// Moves a proposal's edges onto the object.
     pub regress: Head,
     /// Gives the log odds that the moved box holds an object.
@@ -104,6 +113,7 @@ impl Heads {
             Orientation::FullTurn => (TURN_OUTPUTS, HEADING_OUTPUTS),
         };
         Self {
+            gate: None,
             regress: Head::new(regress),
             verify: Head::new(1),
             keep_above: Vec::new(),

@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::forest::{Forest, Leaf, Node, Tree, Vote};
-use super::head::{BLOCK, HEADING_OUTPUTS, Head, Heads, LEAVES, ONE, TURN_OUTPUTS};
+use super::head::{BLOCK, Gate, HEADING_OUTPUTS, Head, Heads, LEAVES, ONE, TURN_OUTPUTS};
 use super::proportion::Proportion;
 use super::scoring::Scoring;
 use super::spec::{Boxes, Plane, Selection};
@@ -131,6 +131,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
         unit: rng.random_range(20..48),
         radius: rng.random_range(2..=8),
         stride: rng.random_range(2..=4),
+        levels: if seed.is_multiple_of(2) { 4 } else { 2 },
         channels,
         planes,
         orientation: Orientation::Upright,
@@ -151,6 +152,7 @@ pub(crate) fn variant(seed: u64, channels: Channels, tests: bool) -> Model {
             keep_above: vec![-ONE / 2, -ONE / 4],
             refine: head(rng, 8, 4, 100),
             name: head(rng, 8, 3, 2000),
+            gate: (!seed.is_multiple_of(3)).then(|| Gate { head: head(rng, 16, 1, 600), least: -ONE / 4 }),
         },
         calibration: Calibration::NONE,
         threshold: 0.1,

@@ -10,7 +10,6 @@ use super::scoring::Scoring;
 use super::spec::Plane;
 use super::template::EdgeModel;
 use super::{Calibration, Spec};
-use crate::features::Level;
 use crate::{Error, Result};
 
 /// All that detection reads of a model.
@@ -71,7 +70,7 @@ impl ServingModel {
         /// The heads fit a box to an object that is smaller than its level's by up to this share.
         const LEAST_FIT: f32 = 0.7;
         let unit = f32::from(self.spec.unit);
-        (LEAST_FIT * unit * Level::nearest(self.smallest, unit).shrink() * self.elongations()[0]).floor()
+        (LEAST_FIT * unit * self.spec.level_for(self.smallest).shrink() * self.elongations()[0]).floor()
     }
 
     /// Bytes of working memory for each cell of a batch: its channels, its share of the Hough planes, and its hits.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::split::PatchShape;
-use crate::features::Channels;
 use crate::features::turned::TURN;
+use crate::features::{Channels, Level};
 
 /// The geometry and methods that a model was trained with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub(crate) struct Spec {
     pub radius: u8,
     /// Cells from one patch to the next.
     pub stride: u8,
+    /// The levels that are searched in each octave: 2 or 4.
+    pub levels: u8,
     pub channels: Channels,
     pub planes: Vec<Plane>,
     pub orientation: Orientation,
@@ -26,6 +28,17 @@ impl Spec {
     #[inline(always)]
     pub fn patch(&self) -> PatchShape {
         PatchShape { side: 2 * usize::from(self.radius), banks: self.channels.banks() }
+    }
+
+    /// Quarter octaves from one searched level to the next.
+    #[inline(always)]
+    pub fn level_spacing(&self) -> i32 {
+        4 / i32::from(self.levels)
+    }
+
+    /// The searched level at which an object of `size` frame pixels comes closest to the unit size.
+    pub fn level_for(&self, size: f32) -> Level {
+        Level::nearest(size, self.unit.into(), self.level_spacing())
     }
 
     /// The longest side of any plane's box, in level pixels.

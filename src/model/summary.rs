@@ -55,6 +55,7 @@ impl Summary {
     pub(super) fn of(Contents { serving: model, training }: &Contents, format: u32) -> Self {
         let ServingModel { spec, forest, heads, .. } = model;
         let look_alikes = model.detail.iter().flat_map(|detail| &detail.classes);
+        let gate = heads.gate.as_ref().map(|gate| ("gate", gate.head.trees.len()));
         Self {
             format,
             classes: model.classes.clone(),
@@ -70,7 +71,7 @@ impl Summary {
             trees: forest.trees.len(),
             leaves: forest.trees.iter().map(|tree| tree.leaf_count()).sum(),
             votes: forest.votes.len(),
-            heads: HeadKind::ALL.map(|kind| (kind.name(), heads[kind].trees.len())).into(),
+            heads: HeadKind::ALL.map(|kind| (kind.name(), heads[kind].trees.len())).into_iter().chain(gate).collect(),
             settings: training.settings.iter().cloned().collect(),
             sharing: training.sharing.clone(),
             taxonomy: taxonomy::cluster(&training.sharing),

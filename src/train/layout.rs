@@ -24,9 +24,12 @@ const LEAST_UNIT: f32 = 20.0;
 /// Small objects are enlarged by up to this much to reach the unit size. Detection time grows with its square.
 const ENLARGEMENT: f32 = 1.5;
 /// As shares of the unit size: a patch's side, large enough to tell where on an object it lies, and the step between
-/// patches, which lays about 45 on an object.
+/// patches, which lays about 18 on an object.
 const PATCH: f32 = 0.6;
-const STRIDE: f32 = 0.15;
+const STRIDE: f32 = 0.23;
+/// With two levels an octave, an object may be a fifth larger or smaller than the unit. So many boxes teach that at a
+/// cost of under 0.01 in AP50, and fewer lose more.
+const BOXES_FOR_TWO_LEVELS: usize = 1000;
 /// The share of boxes that may be smaller than the default search reaches. A stray tiny box would slow every frame.
 pub(crate) const TOO_SMALL: f32 = 0.02;
 /// The share of odd shapes at either end that get no say in where the clusters start.
@@ -123,10 +126,16 @@ impl Layout {
                 "a model has at most {MAX_CLASSES} planes, and these angles need {count}"
             )));
         }
+        let levels = match settings.levels {
+            0 if labels.len() >= BOXES_FOR_TWO_LEVELS => 2,
+            0 => 4,
+            given => given,
+        };
         let spec = Spec {
             unit: unit as u16,
             radius: (or(settings.patch.into(), PATCH * unit) / 4.0).round().clamp(1.0, 8.0) as u8,
             stride: (or(settings.stride.into(), STRIDE * unit) / 2.0).round().max(1.0) as u8,
+            levels,
             channels: if settings.papers.split == SplitKind::Template {
                 Channels::Dominant
             } else {

@@ -23,6 +23,7 @@ mod run;
 pub mod settings;
 mod task;
 mod template;
+mod thorough;
 mod update;
 mod validate;
 

@@ -29,17 +29,28 @@ pub(super) fn largest(images: &[&LabelledImage]) -> Option<Largest> {
 }
 
 pub(super) fn never_nested(images: &[&LabelledImage]) -> bool {
-    count_nested(images).0 >= LEAST_IN_COMPANY && !nest(images)
+    let nesting = count_nested(images);
+    nesting.in_company >= LEAST_IN_COMPANY && !nesting.is_usual()
 }
 
 /// Whether more than a stray box lies inside another.
 pub(super) fn nest(images: &[&LabelledImage]) -> bool {
-    let (in_company, nested) = count_nested(images);
-    nested as f32 > RARELY * in_company as f32
+    count_nested(images).is_usual()
 }
 
 /// How many boxes share an image with another, and how many of those lie inside one.
-fn count_nested(images: &[&LabelledImage]) -> (usize, usize) {
+struct Nesting {
+    in_company: usize,
+    nested: usize,
+}
+
+impl Nesting {
+    fn is_usual(&self) -> bool {
+        self.nested as f32 > RARELY * self.in_company as f32
+    }
+}
+
+fn count_nested(images: &[&LabelledImage]) -> Nesting {
     let mut in_company = 0;
     let mut nested = 0;
     for image in images.iter().filter(|image| boxes(image).count() > 1) {
@@ -48,5 +59,5 @@ fn count_nested(images: &[&LabelledImage]) -> (usize, usize) {
             nested += usize::from(boxes(image).any(|host| is_nested(guest, host)));
         }
     }
-    (in_company, nested)
+    Nesting { in_company, nested }
 }

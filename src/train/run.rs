@@ -13,7 +13,7 @@ use super::random::Seed;
 use super::settings::{Choice, Settings};
 use super::task::Task;
 use super::validate::{self, HeldOut, calibration, remedies::Remedy, warnings::unreliable_classes};
-use super::{orientation, partial};
+use super::{orientation, partial, thorough};
 use crate::dataset::Label;
 use crate::eval;
 use crate::model::memory::Symmetry;
@@ -24,6 +24,8 @@ use crate::{Dataset, Error, Model, Result};
 const WORTH_TURNING: f32 = 0.015;
 /// The share of the progress that is kept for remedies, which are not known until validation ends.
 const REMEDIES_SHARE: f32 = 0.1;
+/// The same for a second run.
+const SECOND_RUN_SHARE: f32 = 0.1;
 
 pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     dataset.check()?;
@@ -39,6 +41,13 @@ pub(super) fn train(dataset: &Dataset, settings: &Settings, progress: ProgressSp
 
 /// Trains on labels that are taken as they are. It leaves `progress` unfinished.
 pub(super) fn learn(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
+    let first = learn_once(dataset, settings, progress.share(1.0 - SECOND_RUN_SHARE))?;
+    let Some(settings) = thorough::settings_after(&first, settings) else { return Ok(first) };
+    let second = learn_once(dataset, &settings, progress.share(SECOND_RUN_SHARE))?;
+    Ok(thorough::better(first, second))
+}
+
+fn learn_once(dataset: &Dataset, settings: &Settings, progress: ProgressSpan) -> Result<Trained> {
     let (mut settings, mut warnings) = settings.in_effect(dataset);
     let given = dataset;
     let (orientation, dataset) = orientation::choose(given, &mut settings)?;
@@ -67,7 +76,7 @@ pub(super) fn learn(dataset: &Dataset, settings: &Settings, progress: ProgressSp
     let (mut contents, mut held_out) = fit_and_validate(&sampler, allowed.turn, seed, progress)?;
     for remedy in &held_out.remedies {
         let progress = progress.share(REMEDIES_SHARE / held_out.remedies.len() as f32);
-        remedy.apply(&sampler, &mut contents, sampler.effort(), seed, progress)?;
+        remedy.apply(&sampler, &mut contents, sampler.task.settings.effort, seed, progress)?;
     }
     check::all(&contents)
         .map_err(|cause| Error::Untrainable(format!("these settings give no valid model: {cause}")))?;
@@ -112,7 +121,7 @@ fn fit_and_validate(
     seed: Seed,
     progress: ProgressSpan,
 ) -> Result<(Contents, HeldOut)> {
-    let fit = |sampler: &SceneSampler| fit(sampler, sampler.effort(), seed, progress.part("training", 0.5));
+    let fit = |sampler: &SceneSampler| fit(sampler, sampler.task.settings.effort, seed, progress.part("training", 0.5));
     let validate = |sampler: &SceneSampler, share| {
         validate::held_out(sampler, seed.of("validation"), progress.part("validating", share))
     };

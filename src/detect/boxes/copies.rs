@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::fusion::FUSION_IOU;
 use super::pose::{Fit, Octaves};
-use super::refine::Candidate;
+use super::refine::{Candidate, only_class};
 use crate::OrientedBox;
 use crate::features::edges::MOST_REACH;
 use crate::images::oriented::{rotate, wrap};
@@ -106,7 +106,7 @@ pub(in crate::detect) fn apply(
                     angle: outline.angle,
                     heading: rotate([1.0, 0.0], outline.angle),
                     log_odds: log_odds(agreement),
-                    top_classes: std::array::from_fn(|rank| (class, f32::from(rank == 0))),
+                    top_classes: only_class(class),
                     ..*candidate
                 });
             }

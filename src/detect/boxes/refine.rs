@@ -50,12 +50,11 @@ impl Candidate {
         let plane = hypothesis.plane as usize;
         let angles = model.spec.angles();
         let class = model.spec.planes[plane].class;
-        let only = |name: usize| std::array::from_fn(|rank| (name as u8, f32::from(rank == 0)));
         let has_name_head = !heads.name.trees.is_empty();
         let top_classes = if !has_name_head && (class.is_some() || angles > 1) {
-            only(usize::from(class.unwrap_or(0)) * angles + plane % angles)
+            only_class((usize::from(class.unwrap_or(0)) * angles + plane % angles) as u8)
         } else if heads.name.outputs == 1 && !likely {
-            only(0)
+            only_class(0)
         } else {
             let (top_classes, own) = name(&logits[..heads.name.outputs]);
             log_odds += if has_name_head { model.scoring.name_weight * (own - log_odds) } else { 0.0 };
@@ -84,6 +83,12 @@ impl Candidate {
             b.log_odds.total_cmp(&a.log_odds).then_with(|| (a.level, a.hypothesis).cmp(&(b.level, b.hypothesis)))
         });
     }
+}
+
+/// The likeliest outputs of a box that can be only this one.
+#[inline(always)]
+pub(super) fn only_class(output: u8) -> [(u8, f32); TOP_CLASSES] {
+    std::array::from_fn(|rank| (output, f32::from(rank == 0)))
 }
 
 /// The likeliest outputs, and the log odds of any against the background.

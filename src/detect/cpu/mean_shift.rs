@@ -28,7 +28,7 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
     let own = &tiles[index];
     // Votes are scaled to the peak's and capped at 12 bits, so that no sum below can overflow.
     let damping = (32 - hypothesis.votes.leading_zeros()).saturating_sub(12);
-    let start = hypothesis.peak.map(|cell| 16 * cell + 8);
+    let start = hypothesis.peak_centre();
     let mut at = start;
     let mut scale = 0;
     for _ in 0..SHIFT_STEPS {
@@ -72,14 +72,20 @@ pub(crate) fn shift<S: Simd>(simd: S, spec: &Spec, tiles: &[Tile], layers: &[Lay
         at = [0, 1].map(|axis| (at[axis] + step[axis]).clamp((start[axis] - TRAVEL).max(0), start[axis] + TRAVEL));
         scale = (scale + step[2]).clamp(-16, 16);
     }
+    give_box(spec, own, at, scale, hypothesis);
+}
+
+/// Gives a hypothesis its plane's box, centred `at` so many 1/16 of a Hough cell, and `scale` / 16 of a level larger.
+#[inline(always)]
+pub(crate) fn give_box(spec: &Spec, tile: &Tile, at: [i32; 2], scale: i32, hypothesis: &mut Hypothesis) {
     let plane = &spec.planes[hypothesis.plane as usize];
-    let [w, h] = plane.shape.map(|side| (i32::from(side) * (1024 + GROWTH * scale)) >> 7);
+    let [w, h] = plane.shape.map(|side| (i32::from(side) * (1024 + GROWTH * spec.level_spacing() * scale)) >> 7);
     let [x, y] = at.map(|position| 4 * position);
     if spec.is_oriented() {
-        hypothesis.edges = place([2 * x, 2 * y], [2 * w, 2 * h], own.extent);
+        hypothesis.edges = place([2 * x, 2 * y], [2 * w, 2 * h], tile.extent);
         hypothesis.angle = plane.steps();
     } else {
-        hypothesis.edges = clip([x - w, y - h, x + w, y + h], own.extent);
+        hypothesis.edges = clip([x - w, y - h, x + w, y + h], tile.extent);
     }
 }
 

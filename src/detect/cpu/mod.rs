@@ -1,5 +1,6 @@
 //! The CPU back end. Each file is the twin of the shader of the same name.
 
+pub(crate) mod gate;
 pub(crate) mod mean_shift;
 pub(crate) mod peaks;
 pub(crate) mod regress;
@@ -129,7 +130,8 @@ impl Cpu {
     }
 }
 
-/// Takes a peak through mean shift and the heads, and says whether it was verified. `window` ends as its last box's.
+/// Takes a peak through the gate, mean shift and the heads, and says whether it was verified. `window` ends as its last
+/// box's.
 #[inline(always)]
 pub(crate) fn verify_peak<S: Simd>(
     simd: S,
@@ -140,6 +142,9 @@ pub(crate) fn verify_peak<S: Simd>(
     window: &mut Window,
 ) -> bool {
     let index = hypothesis.tile as usize;
+    if !gate::passes(simd, model, &tiles[index], &layers[index].grid, hypothesis, window) {
+        return false;
+    }
     mean_shift::shift(simd, &model.spec, tiles, layers, hypothesis);
     regress::describe(simd, &model.spec, &layers[index].grid, hypothesis, window);
     regress::regress(&model.heads.regress, &tiles[index], window, hypothesis);

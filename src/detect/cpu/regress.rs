@@ -32,12 +32,17 @@ pub(super) fn place(centre: [i32; 2], size: [i32; 2], extent: [i32; 2]) -> [i32;
 /// Fills `window` with what the heads see of a hypothesis.
 #[inline(always)]
 pub(crate) fn describe<S: Simd>(simd: S, spec: &Spec, grid: &Grid, hypothesis: &Hypothesis, window: &mut Window) {
-    let Hypothesis { edges, votes, plane, angle, .. } = *hypothesis;
     if spec.is_oriented() {
-        turned::sample(simd, grid, edges, angle, window);
+        turned::sample(simd, grid, hypothesis.edges, hypothesis.angle, window);
     } else {
-        window::sample(simd, grid, edges, window);
+        window::sample(simd, grid, hypothesis.edges, window);
     }
+    add_facts(hypothesis, window);
+}
+
+/// Fills the cell that describes the hypothesis rather than its pixels.
+#[inline(always)]
+pub(super) fn add_facts(&Hypothesis { edges, votes, plane, .. }: &Hypothesis, window: &mut Window) {
     let w = edges[2] - edges[0];
     let h = edges[3] - edges[1];
     // Eight times the base 2 logarithm, linear within an octave.

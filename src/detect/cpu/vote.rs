@@ -81,7 +81,7 @@ fn find_leaves<const TESTS: bool>(
     let bytes = grid.cells.as_flattened();
     let row = grid.area.w as usize * CHANNELS;
     let extent = (shape.side * shape.banks - 1) * row + shape.side * CHANNELS;
-    let patches = corners.map(|corner| &bytes[corner as usize..][..extent]);
+    let patches: [_; ABREAST] = std::array::from_fn(|lane| &bytes[corners[lane] as usize..][..extent]);
     let tests = if TESTS { &tree.tests[..] } else { &[] };
     let mut at = [0; ABREAST];
     for _ in 0..tree.depth {

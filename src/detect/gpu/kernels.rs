@@ -63,9 +63,12 @@ impl Kernel {
             Self::Vote => ("vote", "vote", VOTE, &[Job, Cells, Model, Hough]),
             Self::Peaks => ("peaks", "find_peaks", shaders!("peaks"), &[Job, Model, Hough, Peaks]),
             Self::MeanShift => ("mean shift", "mean_shift", shaders!("mean_shift"), &[Job, Model, Hough, Peaks]),
-            Self::Regress => {
-                ("regress", "regress", shaders!("turned", "window", "head", "regress"), &[Job, Cells, Model, Peaks])
-            }
+            Self::Regress => (
+                "regress",
+                "regress",
+                shaders!("turned", "window", "head", "gate", "regress"),
+                &[Job, Cells, Model, Peaks],
+            ),
             Self::Verify => (
                 "verify",
                 "verify",

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::job::{MAX_OCTAVES, MAX_TILES, PAGE_SIDE, name_quads};
 use super::kernels::GROUPS_A_ROW;
 use crate::detect::hypothesis::{
-    BANDWIDTH_SQUARED, GROWTH, KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, RADIAN, SHIFT_STEPS, TRAVEL, UNLIKELY,
-    last_trees,
+    BANDWIDTH_SQUARED, GROWTH, KERNEL_RADIUS, LEAST_EXTENT, PEAKS_A_BLOCK, RADIAN, SHIFT_STEPS, STOPPED, TRAVEL,
+    UNLIKELY, last_trees,
 };
 use crate::features::{Channels, channels, gall, standard, turned, window};
 use crate::model::head::{DEPTH, Head, ONE};
@@ -67,6 +67,7 @@ impl Packed {
         packed.section("SHAPES", spec.planes.iter().map(|plane| halves(plane.shape[0], plane.shape[1])));
         packed.section("ANGLES", spec.planes.iter().map(|plane| plane.steps()));
         packed.section("SINES", turned::SINES.iter().filter(|_| spec.is_oriented()).map(|&sine| sine as u32));
+        packed.head("GATE", heads.gate.as_ref().map_or(&Head::new(1), |gate| &gate.head), 4);
         packed.head("REGRESS", &heads.regress, heads.move_sums());
         packed.head("VERIFY", &heads.verify, 1);
         packed.head("REFINE", &heads.refine, heads.move_sums());
@@ -110,7 +111,9 @@ impl Packed {
             ("CONTEXT", window::CONTEXT),
             ("KERNEL_RADIUS", KERNEL_RADIUS),
             ("BANDWIDTH_SQUARED", BANDWIDTH_SQUARED),
-            ("GROWTH", GROWTH),
+            ("GROWTH", GROWTH * spec.level_spacing()),
+            ("GATE_LEAST", heads.gate.as_ref().map_or(0, |gate| gate.least)),
+            ("STOPPED", STOPPED),
             ("TRAVEL", TRAVEL),
             ("LEAST_EXTENT", LEAST_EXTENT),
             ("ONE", ONE),

@@ -25,12 +25,17 @@ pub(crate) struct SceneFeatures<'a> {
 }
 
 impl SceneFeatures<'_> {
-    /// The forest's proposals.
-    pub fn proposals(&mut self, model: &ServingModel) -> Vec<Hypothesis> {
+    /// The forest's peaks, which have no box yet.
+    pub fn peaks(&mut self, model: &ServingModel) -> Vec<Hypothesis> {
         self.cpu.vote(model, self.tiles);
         self.cpu.peaks(model, self.tiles);
-        let layers = &self.cpu.layers[..self.tiles.len()];
-        let mut peaks: Vec<_> = layers.iter().flat_map(|layer| &layer.peaks).copied().collect();
+        self.cpu.layers[..self.tiles.len()].iter().flat_map(|layer| &layer.peaks).copied().collect()
+    }
+
+    /// The same after mean shift.
+    pub fn proposals(&mut self, model: &ServingModel) -> Vec<Hypothesis> {
+        let mut peaks = self.peaks(model);
+        let layers = &self.cpu.layers;
         vectorised!(simd => for peak in &mut peaks { mean_shift::shift(simd, &model.spec, self.tiles, layers, peak); });
         peaks
     }

@@ -24,13 +24,12 @@ const MANY: usize = 6;
 /// A scene's side, in unit sizes.
 const SIDE: f32 = 6.0;
 /// In octaves, how far an object may exceed the unit size: any object, and one that need not be enlarged for it.
-const LEAST_ZOOM: f32 = 0.4;
-const ZOOM: f32 = 1.4;
+const LEAST_ZOOM: f32 = 0.5;
+const ZOOM: f32 = 1.5;
 /// The share of an object that a scene's edge may cut off.
 const CUT: f32 = 0.1;
-/// Boxes that are worth the usual effort, and the share of it that fewer still get.
-const FULL_EFFORT_BOXES: f32 = 600.0;
-const LEAST_EFFORT: f32 = 0.8;
+/// However few the boxes, they get this share of the usual samples.
+const LEAST_SHARE: f32 = 0.5;
 /// A source is tiled if it covers less than this share of a scene's side: behind a collage, and as a scene alone.
 const COVERS_COLLAGE: f32 = 0.75;
 const COVERS_SCENE: f32 = 0.4;
@@ -83,11 +82,13 @@ impl<'a> SceneSampler<'a> {
         self.task.layout.blank.spec.is_oriented()
     }
 
-    /// How many samples a fit takes, as a multiple of the usual. A few boxes have less to teach.
-    pub fn effort(&self) -> f32 {
-        let settings = self.task.settings;
-        let share = (self.data.object_count() as f32 / FULL_EFFORT_BOXES).sqrt().clamp(LEAST_EFFORT, 1.0);
-        settings.effort * if settings.papers.budget { share } else { 1.0 }
+    /// The share that these boxes are worth of the samples that `enough` boxes would get. A few have less to teach,
+    /// unless they are shown at every angle.
+    pub fn share_of(&self, enough: f32) -> f32 {
+        if self.is_oriented() || !self.task.settings.papers.budget {
+            return 1.0;
+        }
+        (self.data.object_count() as f32 / enough).clamp(LEAST_SHARE, 1.0)
     }
 
     pub fn scene(&self, rng: &mut Rng) -> Scene {
@@ -103,10 +104,6 @@ impl<'a> SceneSampler<'a> {
                 self.around(rng, source, label.outline())
             }
         };
-        if !self.is_oriented() {
-            // Only its place in the random stream matters: without it, every seed would give another upright model.
-            let _ = self.task.layout.blank.spec.planes.choose(rng);
-        }
         self.augmenter.finish(rng, &mut scene);
         scene
     }

@@ -1,6 +1,6 @@
 //! Drawing part of a source on a canvas: scaled, flipped, turned and feathered.
 
-use image::{RgbImage, imageops};
+use image::RgbImage;
 use rand::RngExt;
 
 use crate::images::oriented::rotate;
@@ -54,9 +54,9 @@ impl Placement {
     }
 
     /// The octave of a source that it is drawn from.
-    fn octave(&self, source: &Source) -> usize {
+    fn octave(&self, octaves: &[RgbImage]) -> usize {
         let shrink = -(self.scale[0] * self.scale[1]).abs().log2() / 2.0;
-        ((shrink + 0.25) as usize).min(source.octaves.len() - 1)
+        ((shrink + 0.25) as usize).min(octaves.len() - 1)
     }
 
     /// Where a box lands, if the placement does not turn.
@@ -86,10 +86,12 @@ pub(crate) struct Feather {
 
 impl Feather {
     /// Opacity in 1/256 at a point given from −1 to 1 across the area.
+    #[inline(always)]
     fn opacity(self, x: f32, y: f32) -> u16 {
-        let square = x.abs().max(y.abs());
+        let square = if x.abs() > y.abs() { x.abs() } else { y.abs() };
         let distance = square + self.roundness * ((x * x + y * y).sqrt() - square);
-        ((1.0 - distance) / self.fade * 256.0).min(256.0) as u16
+        // A cast would not vectorise. Adding 2²³ rounds, and leaves the number in the low bits.
+        (((1.0 - distance) * (256.0 / self.fade)).clamp(0.0, 256.0) + 8_388_608.0).to_bits() as u16
     }
 }
 
@@ -107,9 +109,9 @@ pub(crate) fn draw(
     feather: Option<Feather>,
 ) {
     if placement.is_upright() && area.angle == 0.0 {
-        draw_upright(canvas, area.unturned, source, placement, feather);
+        draw_upright(canvas, area.unturned, &source.octaves, placement, feather);
     } else {
-        draw_turned(canvas, area, source, placement, feather);
+        draw_turned(canvas, area, &source.octaves, placement, feather);
     }
 }
 
@@ -117,12 +119,12 @@ pub(crate) fn draw(
 fn draw_turned(
     canvas: &mut RgbImage,
     area: OrientedBox,
-    source: &Source,
+    octaves: &[RgbImage],
     placement: &Placement,
     feather: Option<Feather>,
 ) {
-    let octave = placement.octave(source);
-    let pixels = &source.octaves[octave];
+    let octave = placement.octave(octaves);
+    let pixels = &octaves[octave];
     let last = [pixels.width(), pixels.height()].map(|side| side as f32 - 1.0);
     let inverse = placement.inverse();
     let in_octave = |point| inverse.point(point).map(|at| at / (1 << octave) as f32 - 0.5);
@@ -161,9 +163,15 @@ fn draw_turned(
     }
 }
 
-fn draw_upright(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &Placement, feather: Option<Feather>) {
-    let octave = placement.octave(source);
-    let pixels = &source.octaves[octave];
+fn draw_upright(
+    canvas: &mut RgbImage,
+    area: Rect,
+    octaves: &[RgbImage],
+    placement: &Placement,
+    feather: Option<Feather>,
+) {
+    let octave = placement.octave(octaves);
+    let pixels = &octaves[octave];
     let width = canvas.width() as usize;
     let drawn = area.intersection(&Rect::new(0.0, 0.0, width as f32, canvas.height() as f32));
     let [left, top, right, bottom] = drawn.edges().map(|edge| edge.round() as usize);
@@ -174,6 +182,7 @@ fn draw_upright(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &
     let source_row = |y: usize| &pixels.as_raw()[3 * (y * pixels.width() as usize + first)..][..span];
     // Each byte of a row gets the bytes on either side of it, so that all are mixed in one vector loop.
     let shares: Vec<_> = columns.iter().flat_map(|&(_, share)| [share; 3]).collect();
+    let across = Vec::from_iter((left..right).flat_map(|x| [(x as f32 + 0.5 - centre[0]) * 2.0 / area.w; 3]));
     let mut blended = vec![0; span + 4];
     let mut before = vec![0; shares.len() + 1];
     let mut after = vec![0; shares.len() + 1];
@@ -195,9 +204,9 @@ fn draw_upright(canvas: &mut RgbImage, area: Rect, source: &Source, placement: &
             row.copy_from_slice(&before[..row.len()]);
             continue;
         };
-        for (x, (out, new)) in (left..).zip(row.as_chunks_mut::<3>().0.iter_mut().zip(before.as_chunks::<3>().0)) {
-            let opacity = feather.opacity((x as f32 + 0.5 - centre[0]) * 2.0 / area.w, (y as f32 + 0.5 - centre[1]) * 2.0 / area.h);
-            *out = [mix(out[0], new[0], opacity), mix(out[1], new[1], opacity), mix(out[2], new[2], opacity)];
+        let down = (y as f32 + 0.5 - centre[1]) * 2.0 / area.h;
+        for ((out, &new), &across) in row.iter_mut().zip(&before).zip(&across) {
+            *out = mix(*out, new, feather.opacity(across, down));
         }
     });
 }
@@ -225,14 +234,9 @@ pub(crate) fn resized(source: &Source, area: impl Into<OrientedBox>, [w, h]: [u3
 
 /// A picture turned clockwise about its centre. Beyond its edge, its last pixel repeats.
 pub(crate) fn rotated(picture: &RgbImage, degrees: f32) -> RgbImage {
-    let (sin, cos) = degrees.to_radians().sin_cos();
-    let (w, h) = picture.dimensions();
-    let middle = [w, h].map(|side| (side - 1) as f32 / 2.0);
-    RgbImage::from_fn(w, h, |x, y| {
-        let x = x as f32 - middle[0];
-        let y = y as f32 - middle[1];
-        let from = [x * cos + y * sin, y * cos - x * sin];
-        let [x, y] = [0, 1].map(|axis| (middle[axis] + from[axis]).clamp(0.0, 2.0 * middle[axis]));
-        imageops::interpolate_bilinear(picture, x, y).expect("the place is inside")
-    })
+    let whole = crate::images::bounds(picture);
+    let placement = Placement { scale: [1.0; 2], from: whole.centre(), to: whole.centre(), angles: [0.0, degrees] };
+    let mut canvas = picture.clone();
+    draw_turned(&mut canvas, whole.into(), std::slice::from_ref(picture), &placement, None);
+    canvas
 }

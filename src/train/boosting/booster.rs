@@ -18,6 +18,9 @@ use crate::train::random::Rng;
 
 /// Rows in a chunk. It is fixed, so that sums don't depend on the number of threads.
 const ROWS_A_CHUNK: usize = 1024;
+/// Neighbouring rows that share one random number, and so tend to be sampled together. Each keeps its own chance.
+/// The search waits on memory, and neighbours share their cache lines.
+const ROWS_A_DRAW: usize = 16;
 
 /// How much a row's hessian counts towards its importance, beside its gradient.
 const HESSIAN_SHARE: f32 = 0.01;
@@ -172,15 +175,16 @@ impl<'a> Booster<'a> {
         let directions = directions(own.len(), rng);
         let total: f32 = self.chunks.iter().map(|chunk| chunk.importance.iter().sum::<f32>()).sum();
         let scale = self.parameters.rows as f32 / total.max(1e-12);
-        let mut due = rng.random::<f32>();
+        let mut draw = 0.0;
         rows.clear();
         sums.clear();
         for chunk in &self.chunks {
             for (index, importance) in chunk.importance.iter().enumerate() {
+                if index % ROWS_A_DRAW == 0 {
+                    draw = rng.random::<f32>();
+                }
                 let chance = (importance * scale).min(1.0);
-                due += chance;
-                if due >= 1.0 && chance > 0.0 {
-                    due -= 1.0;
+                if draw < chance {
                     let gradient = &chunk.gradient[index * width..][own.clone()];
                     let hessian = &chunk.hessian[index * width..][own.clone()];
                     let along = |direction: &[f32]| direction.iter().zip(gradient).map(|(a, b)| a * b).sum::<f32>();

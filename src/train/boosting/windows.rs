@@ -6,7 +6,7 @@ use crate::features::window::{CELLS, Window};
 use crate::features::{CHANNELS, Cell};
 
 /// Not a power of two, or every cell of a row would compete for the same place in the cache.
-const ROWS_A_PAGE: usize = 252;
+const ROWS_A_PAGE: usize = 1020;
 
 type Page = [[Cell; ROWS_A_PAGE]; CELLS];
 

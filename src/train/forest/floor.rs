@@ -9,10 +9,12 @@ use crate::train::quantile::quantile;
 use crate::train::random::Seed;
 
 /// The floor is this fraction of the votes that all but a few objects get, since new images get fewer.
-const MARGIN: f32 = 0.6;
+const MARGIN: f32 = 0.5;
 const FEW: f32 = 0.02;
-/// The least and the most peaks that it lets through, on a level's area of one object.
-const DENSITY: [f32; 2] = [0.48, 1.28];
+/// The least and the most peaks that it lets through, on a level's area of one object. The most grows with the root of
+/// the classes that share a floor: the more they are, the less the votes single them out.
+const LEAST_DENSITY: f32 = 0.48;
+const MOST_DENSITY: f32 = 1.28;
 /// The scenes that it is measured in, at an effort of one and at least. They hold a few objects each.
 const SCENES: f32 = 120.0;
 const LEAST_SCENES: usize = 40;
@@ -36,12 +38,13 @@ pub(crate) fn choose(sampler: &SceneSampler, model: &ServingModel, effort: f32, 
     let classes = if class_of(0).is_some() { model.classes.len() } else { 1 };
     let scenes = ((SCENES * effort * (classes as f32).sqrt()) as usize).max(LEAST_SCENES);
     let peaks = survey(sampler, model, scenes, seed);
+    let densities = [LEAST_DENSITY, MOST_DENSITY * (model.classes.len() as f32 / classes as f32).sqrt()];
     let floor = |plane: u32| {
         let of_class = |peaks: &[(u32, f32)]| {
             Vec::from_iter(peaks.iter().filter(|(own, _)| class_of(*own) == class_of(plane)).map(|&(_, votes)| votes))
         };
         let all = of_class(&peaks.all);
-        let [highest, lowest] = DENSITY.map(|density| {
+        let [highest, lowest] = densities.map(|density| {
             quantile(all.iter().copied(), (1.0 - density * peaks.area / all.len() as f32).max(0.0)).unwrap_or(0.0)
         });
         let wanted = MARGIN * quantile(of_class(&peaks.best), FEW).unwrap_or(0.0);

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use crate::Rect;
 use crate::dataset::Label;
-use crate::features::{Area, Cell, Grid, Level};
+use crate::features::{Area, Cell, Grid};
 use crate::model::split::PatchShape;
 use crate::train::augment::features::{SceneFeatures, map_scenes};
 use crate::train::augment::sampler::SceneSampler;
@@ -119,7 +119,7 @@ fn from_scene(features: SceneFeatures, sampler: &SceneSampler) -> Patches {
     // Without augmentation, a patch that crossed the edge of a crop would teach that edge.
     let inset = if sampler.augmenter.enabled { radius } else { 2 * radius };
     let centres = |tile: usize| tiles[tile].cells.map(|edge| edge + inset, |edge| edge - inset + 1);
-    let tile_of = |size: f32| tiles.iter().position(|tile| tile.level == Level::nearest(size, unit));
+    let tile_of = |size: f32| tiles.iter().position(|tile| tile.level == layout.blank.spec.level_for(size));
     let mut objects: Vec<_> =
         scene.objects().filter_map(|label| Some((label, tile_of(label.outline().size())?))).collect();
     subsample(&mut rng, &mut objects, OBJECTS_A_SCENE);

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 
 use fearless_simd::Simd;
+use rand::seq::SliceRandom;
 
 use crate::dataset::{Label, Marks, Pose};
-use crate::detect::cpu::{regress, verify};
+use crate::detect::cpu::{gate, mean_shift, regress, verify};
 use crate::detect::hypothesis::Hypothesis;
 use crate::features::window::{BLANK, Window};
 use crate::images::oriented::{rotate, turn_between};
@@ -29,6 +30,9 @@ const HEADING_LENGTH: f32 = 0.1;
 /// Scenes whose windows wait in memory together: enough to keep every core busy.
 const SCENES_AT_ONCE: usize = 96;
 
+/// Their rows are ordered by overlap in so many bands, and within those by their log odds.
+const OVERLAP_BANDS: f32 = 6.7;
+
 /// However low the effort, fewer scenes may hold no example of a kind.
 const LEAST_SCENES: usize = 16;
 
@@ -38,13 +42,17 @@ pub(crate) struct Quota {
     pub scenes: usize,
     pub near: usize,
     pub far: usize,
+    /// Whether their windows are those of their bare peaks, as the gate sees them.
+    pub bare: bool,
 }
 
 impl Quota {
     /// For the regressor, for the verifier's first block, and for the rest of the heads.
-    pub const PROPOSALS: Self = Self { scenes: 1200, near: 20, far: 0 };
-    pub const EASY: Self = Self { scenes: 500, near: 12, far: 24 };
-    pub const HARD: Self = Self { scenes: 2500, near: 12, far: 16 };
+    pub const PROPOSALS: Self = Self { scenes: 1000, near: 20, far: 0, bare: false };
+    pub const EASY: Self = Self { scenes: 500, near: 12, far: 24, bare: false };
+    pub const HARD: Self = Self { scenes: 2100, near: 12, far: 16, bare: false };
+    /// For the gate.
+    pub const PEAKS: Self = Self { scenes: 300, bare: true, ..Self::EASY };
     /// For each round of a naming head that is trained class by class.
     pub const ROUND: Self = Self { scenes: 1000, ..Self::HARD };
 
@@ -75,11 +83,13 @@ impl Examples {
                 let mut windows = spare().pop().unwrap_or_default();
                 (vectorised!(simd => from_scene(simd, features, model, quota, &mut windows)), windows)
             });
-            self.windows.extend(&found.iter().flat_map(|(_, windows)| windows).collect::<Vec<_>>());
-            for (targets, windows) in found {
-                self.targets.extend(targets);
-                spare().push(windows);
-            }
+            let mut rows = Vec::from_iter(found.iter().flat_map(|(targets, windows)| targets.iter().zip(windows)));
+            // A booster samples neighbours together, so they should be alike in importance and come from any scene.
+            rows.shuffle(&mut seed.of("order").nth(first).rng());
+            rows.sort_by_key(|(target, _)| ((OVERLAP_BANDS * target.overlap) as u8, target.logit as i8));
+            self.targets.extend(rows.iter().map(|&(target, _)| target));
+            self.windows.extend(&Vec::from_iter(rows.iter().map(|&(_, window)| window)));
+            spare().extend(found.into_iter().map(|(_, windows)| windows));
         }
         Ok(())
     }
@@ -98,9 +108,13 @@ fn from_scene<S: Simd>(
     let mut window = BLANK;
     let mut logits = [0; MAX_CLASSES];
     let heads = &model.heads;
-    for mut hypothesis in features.proposals(model) {
+    for mut hypothesis in features.peaks(model) {
         let index = hypothesis.tile as usize;
         let grid = &features.cpu.layers[index].grid;
+        if !gate::passes(simd, model, &features.tiles[index], grid, &hypothesis, &mut window) {
+            continue;
+        }
+        mean_shift::shift(simd, &model.spec, features.tiles, &features.cpu.layers, &mut hypothesis);
         if !heads.regress.trees.is_empty() {
             regress::describe(simd, &model.spec, grid, &hypothesis, &mut window);
             regress::regress(&heads.regress, &features.tiles[index], &window, &mut hypothesis);
@@ -133,13 +147,13 @@ fn from_scene<S: Simd>(
     for (mut boxes, count) in [(near, quota.near), (far, quota.far)] {
         let weight = subsample(&mut features.rng, &mut boxes, count);
         for (hypothesis, target) in boxes {
-            regress::describe(
-                simd,
-                &model.spec,
-                &features.cpu.layers[hypothesis.tile as usize].grid,
-                &hypothesis,
-                &mut window,
-            );
+            let index = hypothesis.tile as usize;
+            let grid = &features.cpu.layers[index].grid;
+            if quota.bare {
+                gate::describe(simd, &model.spec, &features.tiles[index], grid, &hypothesis, &mut window);
+            } else {
+                regress::describe(simd, &model.spec, grid, &hypothesis, &mut window);
+            }
             windows.push(window);
             targets.push(Target { weight, ..target });
         }

@@ -1,5 +1,6 @@
 //! Trains the four heads, each on the boxes that the forest and the heads before it let through.
 
+pub(crate) mod gate;
 pub(crate) mod mining;
 mod name;
 pub(crate) mod one_vs_rest;
@@ -25,6 +26,9 @@ use crate::model::memory::{HeadMemory, PackedHessian};
 /// Boosting's time grows with each.
 const SEARCH_ROWS: f32 = 4000.0;
 const SEARCH_PAIRS: f32 = 20.0;
+/// The boxes that are worth all of that search, and all of the scenes. A thorough search learns fewer by heart.
+const BOXES_FOR_SEARCH: f32 = 1200.0;
+const BOXES_FOR_SCENES: f32 = 400.0;
 
 /// What a head is fitted to.
 #[derive(Clone, Copy)]
@@ -60,12 +64,14 @@ pub(crate) struct HeadLearner<'a> {
     memory: PerHead<HeadMemory>,
     /// What was mined last.
     examples: Examples,
+    /// The rows of those that the verifier passes, or nearly does. No other box is ever named.
+    verified: Option<Vec<u32>>,
 }
 
 impl<'a> HeadLearner<'a> {
     /// `model` has its forest, and no heads yet.
     pub fn new(sampler: &'a SceneSampler<'a>, effort: f32, seed: Seed, model: &'a mut ServingModel) -> Self {
-        Self { sampler, effort, seed, model, memory: PerHead::default(), examples: Examples::default() }
+        Self { sampler, effort, seed, model, memory: PerHead::default(), examples: Examples::default(), verified: None }
     }
 
     /// Gives the model its heads, and returns what they keep of their examples.
@@ -80,8 +86,10 @@ impl<'a> HeadLearner<'a> {
     }
 
     fn hyperparameters(&self, learning_rate: f32, l2: f32) -> Hyperparameters {
-        let scaled = |count: f32| (count * self.effort.sqrt()).ceil() as usize;
-        Hyperparameters { learning_rate, l2, rows: scaled(SEARCH_ROWS), pairs: scaled(SEARCH_PAIRS) }
+        let share = self.sampler.share_of(BOXES_FOR_SEARCH);
+        let rows = (SEARCH_ROWS * self.effort.sqrt() * share).ceil() as usize;
+        let pairs = (SEARCH_PAIRS * (self.effort * share).sqrt()).ceil() as usize;
+        Hyperparameters { learning_rate, l2, rows, pairs }
     }
 
     /// The trees that a setting gives a head, which has `usual` at an effort of one. Fewer examples can't feed as many.
@@ -90,12 +98,13 @@ impl<'a> HeadLearner<'a> {
         match setting {
             Trees::Auto => scaled(usual, self.effort),
             // Only the quicker fits of validation take fewer than were asked for.
-            Trees::Exactly(trees) => scaled(trees, self.effort / self.sampler.effort()),
+            Trees::Exactly(trees) => scaled(trees, self.effort / self.sampler.task.settings.effort),
         }
     }
 
     fn mine(&mut self, name: &str, quota: Quota, progress: ProgressSpan) -> Result<()> {
-        self.examples.collect(self.sampler, self.model, quota.scaled(self.effort), self.seed.of(name), progress)
+        let quota = quota.scaled(self.effort * self.sampler.share_of(BOXES_FOR_SCENES));
+        self.examples.collect(self.sampler, self.model, quota, self.seed.of(name), progress)
     }
 
     /// Trains a whole head on the examples at hand.
@@ -108,7 +117,10 @@ impl<'a> HeadLearner<'a> {
     ) -> Result<Boosted> {
         let Objective { loss, least_overlap } = Objective::of(kind);
         let mut head = self.model.heads[kind].clone();
-        let rows = self.examples.rows(least_overlap);
+        let rows = match &self.verified {
+            Some(rows) if kind == HeadKind::Name => rows.clone(),
+            _ => self.examples.rows(least_overlap),
+        };
         let mut booster = Booster::new(&self.examples, &rows, head.outputs, |_| 0.0, loss, parameters);
         let rng = &mut self.seed.of("heads").nth(kind as usize).rng();
         let hessians = booster.extend(&mut head, trees.next_multiple_of(ABREAST), rng, progress)?;

@@ -21,7 +21,7 @@ const L2: f32 = 10.0;
 const MAX_BIAS: f32 = 4.0;
 
 /// A box with this IoU is one that the cascade must not lose.
-const GOOD_OVERLAP: f32 = 0.65;
+pub(super) const GOOD_OVERLAP: f32 = 0.65;
 /// A block's exit lies this far, in log odds, below all but this share of the good boxes. Unseen objects score lower.
 const EXIT_MARGIN: f32 = 1.0;
 const OUTLIERS: f32 = 0.01;
@@ -40,8 +40,12 @@ impl HeadLearner<'_> {
     pub(super) fn learn_verifier(&mut self, progress: ProgressSpan) -> Result<()> {
         let blocks = self.sampler.task.settings.verify_trees.div_ceil(BLOCK);
         if blocks > 0 {
-            self.mine("easy", Quota::EASY, progress.share(0.1))?;
-            self.add_blocks(1, FIRST_LEARNING_RATE, progress.share(0.1))?;
+            let has_gate = self.sampler.task.settings.gate_trees > 0;
+            let gate = has_gate.then(|| self.learn_gate(progress.share(0.06))).transpose()?;
+            // The first block learns without the gate, so that it holds if an update has to lower the bar.
+            self.mine("easy", Quota::EASY, progress.share(0.07))?;
+            self.add_blocks(1, FIRST_LEARNING_RATE, progress.share(0.07))?;
+            self.model.heads.gate = gate;
         }
         if blocks > 1 || self.refiner_trees() + self.namer_trees() > 0 {
             self.mine("hard", Quota::HARD, progress.share(0.4))?;
@@ -72,6 +76,7 @@ impl HeadLearner<'_> {
             heads.keep_above.push((exit * ONE as f32) as i32);
             rows.retain(|&row| logits[row as usize] > exit - LEARNED_BELOW_EXIT);
         }
+        self.verified = Some(rows);
         for value in heads.verify.values.iter_mut().take(LEAVES) {
             *value += (bias * ONE as f32) as i16;
         }
@@ -81,7 +86,7 @@ impl HeadLearner<'_> {
 }
 
 /// The log odds of the mean label, with one more example of each kind.
-fn base_log_odds(targets: &[Target]) -> f32 {
+pub(super) fn base_log_odds(targets: &[Target]) -> f32 {
     let objects = targets.iter().map(|target| target.weight * target.label()).sum::<f32>() + 1.0;
     let all = targets.iter().map(|target| target.weight).sum::<f32>() + 1.0;
     log_odds(objects / (all + 1.0)).clamp(-MAX_BIAS, MAX_BIAS)

@@ -20,6 +20,7 @@ impl Settings {
             used.angles = self.angles.next_multiple_of(2).max(LEAST_ANGLES);
         }
         used.tests = self.tests.next_multiple_of(CHANNELS);
+        used.gate_trees = self.gate_trees.next_multiple_of(ABREAST);
         used.regress_trees = self.regress_trees.next_multiple_of(ABREAST);
         used.verify_trees = self.verify_trees.next_multiple_of(BLOCK);
         for trees in [&mut used.refine_trees, &mut used.name_trees] {

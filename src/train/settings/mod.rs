@@ -50,6 +50,8 @@ pub struct Settings {
     pub patch: u8,
     /// Pixels between patches, or 0 to choose them. More is faster, and casts fewer votes.
     pub stride: u8,
+    /// The sizes that are searched in each octave: 2, 4, or 0 to choose. With 4, detection takes 1.7 times as long.
+    pub levels: u8,
     /// What shares a Hough plane.
     pub planes: Planes,
     /// Whether boxes turn with their objects. With `auto` they do if the labels are turned boxes.
@@ -89,6 +91,8 @@ pub struct Settings {
     pub early_exit: bool,
     /// Whether a box is judged by the others in its frame.
     pub context: bool,
+    /// Boosted trees that stop a peak which is plainly no object, and so spare the rest their time.
+    pub gate_trees: usize,
     /// Boosted trees that move a proposal's edges.
     pub regress_trees: usize,
     /// Boosted trees that score it.
@@ -127,6 +131,7 @@ impl Default for Settings {
             unit: 0,
             patch: 0,
             stride: 0,
+            levels: 0,
             planes: Planes::Shape,
             oriented: Choice::Auto,
             angles: 1,
@@ -146,6 +151,7 @@ impl Default for Settings {
             min_probability: 0.5,
             early_exit: true,
             context: true,
+            gate_trees: 32,
             regress_trees: 128,
             verify_trees: 640,
             refine_trees: Trees::Auto,

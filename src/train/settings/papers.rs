@@ -95,7 +95,7 @@ impl Default for PaperSettings {
 
 /// What both presets change: no heads, augmentation, early exit or budget, and a vote for every offset.
 const PAPERS: &str = "regress_trees=0 verify_trees=0 refine_trees=0 name_trees=0 detail=never augment=false screen=false \
-    early_exit=false context=false budget=false unit=100 measure=longer patch=16 stride=2 planes=class balance=classes \
+    early_exit=false context=false budget=false unit=100 measure=longer patch=16 stride=2 levels=4 planes=class balance=classes \
     patches=50000 depth=15 min_leaf=10 thresholds=10 purity=0 leaves=parzen min_probability=0 select=greedy";
 
 const PRESETS: [(&str, &str); 2] = [

@@ -19,6 +19,7 @@ impl Settings {
             ("min_leaf", self.min_leaf as f64, 1.0, 1e4),
             ("weighting", self.weighting.into(), 0.0, 1.0),
             ("votes_a_leaf", self.votes_a_leaf as f64, 1.0, 255.0),
+            ("gate_trees", self.gate_trees as f64, 0.0, 8192.0),
             ("regress_trees", self.regress_trees as f64, 0.0, 8192.0),
             ("verify_trees", self.verify_trees as f64, 0.0, 8192.0),
             ("refine_trees", given(self.refine_trees), 0.0, 8192.0),
@@ -42,6 +43,9 @@ impl Settings {
             if !(least as f32..=most as f32).contains(&(value as f32)) {
                 return Err(Error::Invalid(format!("setting {name}: it must be from {least} to {most}")));
             }
+        }
+        if !matches!(self.levels, 0 | 2 | 4) {
+            return Err(Error::Invalid("setting levels: it must be 2 or 4, or 0 to choose".into()));
         }
         Ok(())
     }

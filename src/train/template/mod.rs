@@ -94,6 +94,9 @@ pub(super) fn train(templates: &[Template], settings: &Settings, progress: Progr
         context: false,
         oriented: Choice::Always,
         flip: Choice::Never,
+        // Real copies differ more from drawn ones than a gate or a wider gap between levels would bear.
+        gate_trees: 0,
+        levels: if settings.levels == 0 { 4 } else { settings.levels },
         verify_trees: (settings.verify_trees / VERIFY_SHARE).next_multiple_of(BLOCK),
         refine_trees: Trees::Exactly(0),
         name_trees: if templates.len() == 1 { Trees::Exactly(0) } else { settings.name_trees },

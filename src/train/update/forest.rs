@@ -6,6 +6,7 @@ use crate::model::memory::Tally;
 use crate::train::augment::features::map_scenes;
 use crate::train::forest;
 use crate::train::forest::leaves::{self, LeafSamples};
+use crate::train::heads::gate;
 use crate::train::progress::ProgressSpan;
 
 /// The heads can learn objects of which the forest proposes this share. Other votes would change the proposals for
@@ -17,11 +18,21 @@ const PROPOSED: f32 = 0.4;
 const SCENES: usize = 64;
 
 impl Update<'_> {
-    /// Leaves the forest as it is, unless it misses the new objects or has no verifier to learn for it.
+    /// Leaves the forest as it is, unless it misses the new objects or has no verifier to learn for it. The gate
+    /// then lets them through.
     pub(super) fn forest(&mut self, progress: ProgressSpan) -> Result<()> {
-        if !self.model.heads.verify.trees.is_empty() && self.proposes_the_objects() {
-            return progress.advance(1.0);
+        if self.model.heads.verify.trees.is_empty() || !self.proposes_the_objects() {
+            self.add_patches(progress)?;
+        } else {
+            progress.advance(1.0)?;
         }
+        if !self.sampler.data.objects.is_empty() {
+            gate::lower_for(self.sampler, &mut self.model, self.seed.of("gate"), progress.share(0.0))?;
+        }
+        Ok(())
+    }
+
+    fn add_patches(&mut self, progress: ProgressSpan) -> Result<()> {
         let settings = self.sampler.task.settings;
         let count = (settings.patches as f32 * self.effort) as usize;
         let new = forest::pass(self.sampler, count, &mut self.model.forest.trees, 0, self.seed.of("leaves"), progress)?;

@@ -9,7 +9,7 @@ pub(crate) mod warnings;
 use image::RgbImage;
 use rayon::prelude::*;
 
-use self::remedies::Remedy;
+use self::remedies::{Remedy, WORTH_DETAIL};
 use crate::dataset::Label;
 use crate::eval::{self, ImageResult};
 use crate::model::{Contents, ServingModel};
@@ -97,7 +97,7 @@ pub(crate) fn held_out(sampler: &SceneSampler, seed: Seed, progress: ProgressSpa
     let classes = &layout.blank.classes;
     let needed = needed_folds(sampler, seed.of("folds"));
     let count = needed.len() as f32;
-    let effort = sampler.effort() * (EFFORT_OF_ONE + (EFFORT_OF_FOUR - EFFORT_OF_ONE) * (count - 1.0) / 3.0) / count;
+    let effort = settings.effort * (EFFORT_OF_ONE + (EFFORT_OF_FOUR - EFFORT_OF_ONE) * (count - 1.0) / 3.0) / count;
     let mut folds = Vec::new();
     for (number, held) in needed.into_iter().enumerate() {
         let seed = seed.nth(number);
@@ -122,11 +122,10 @@ pub(crate) fn held_out(sampler: &SceneSampler, seed: Seed, progress: ProgressSpa
     }
     let mut results = search_folds(sampler, &folds)?;
     let ap50 = |results: &[ImageResult]| eval::score(classes, results, 0.5).overall.ap50;
-    for propose in [Remedy::for_confusion, Remedy::for_many_classes] {
-        let Some(remedy) = propose(settings, classes, &results) else { continue };
+    if let Some(remedy) = Remedy::for_confusion(settings, &results) {
         let treated = with(&remedy, folds.clone())?;
         let found = search_folds(sampler, &treated)?;
-        if ap50(&found) > ap50(&results) + remedy.least_gain() {
+        if ap50(&found) > ap50(&results) + WORTH_DETAIL {
             folds = treated;
             results = found;
             remedies.push(remedy);

@@ -1,4 +1,4 @@
-//! What a fit may be given afterwards, at a cost in time, where validation shows that it gains.
+//! What a fit may be given afterwards, at a cost in time, where the settings ask for it or validation gains from it.
 
 use std::collections::BTreeSet;
 
@@ -10,15 +10,13 @@ use crate::train::detail;
 use crate::train::heads::one_vs_rest;
 use crate::train::progress::ProgressSpan;
 use crate::train::random::Seed;
-use crate::train::settings::{Choice, Settings, Trees};
+use crate::train::settings::{Choice, Settings};
 
 /// Classes are confused if this share of the objects that were found, and this many, got another's name.
 const CONFUSED_SHARE: f32 = 0.02;
 const LEAST_CONFUSED: usize = 4;
-/// Up to this many classes, the usual naming head has trees enough for each.
-const FEW_CLASSES: usize = 3;
-/// Above this AP50, there is too little to gain for a run that takes several times as long.
-const GOOD_ENOUGH: f32 = 0.7;
+/// Detail must gain this much AP50 in validation, since it costs time, and a model the use of textures.
+pub(super) const WORTH_DETAIL: f32 = 0.02;
 
 #[derive(Clone)]
 pub(crate) enum Remedy {
@@ -36,27 +34,12 @@ impl Remedy {
     }
 
     /// Detail is worth a trial if classes are confused.
-    pub(super) fn for_confusion(settings: &Settings, _classes: &[String], results: &[ImageResult]) -> Option<Self> {
+    pub(super) fn for_confusion(settings: &Settings, results: &[ImageResult]) -> Option<Self> {
         let names = Vec::from_iter(results.iter().flat_map(given_names));
         let wrong = Vec::from_iter(names.iter().filter(|[right, given]| right != given));
         let is_confused = wrong.len() >= LEAST_CONFUSED && wrong.len() as f32 >= CONFUSED_SHARE * names.len() as f32;
         let classes = BTreeSet::from_iter(wrong.into_iter().flatten().copied());
         (settings.detail == Choice::Auto && is_confused).then(|| Self::Detail(classes.into_iter().collect()))
-    }
-
-    /// Trees for each class are worth a trial if the classes are many and hard, and their number was left open.
-    pub(super) fn for_many_classes(settings: &Settings, classes: &[String], results: &[ImageResult]) -> Option<Self> {
-        let ap50 = eval::score(classes, results, 0.5).overall.ap50;
-        let is_open = settings.one_vs_rest == Choice::Auto && settings.name_trees == Trees::Auto;
-        (is_open && classes.len() > FEW_CLASSES && ap50 < GOOD_ENOUGH).then_some(Self::OneVsRest)
-    }
-
-    /// The AP50 that it must gain in validation. Detail also costs a model the use of textures.
-    pub(super) fn least_gain(&self) -> f32 {
-        match self {
-            Self::Detail(_) => 0.02,
-            Self::OneVsRest => 0.0,
-        }
     }
 
     /// Changes a model that `sampler` was fitted on.

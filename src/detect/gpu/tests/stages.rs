@@ -5,13 +5,13 @@ use rand::{RngExt, SeedableRng};
 
 use super::{contexts, scene};
 use crate::detect::boxes::refine::Candidate;
-use crate::detect::cpu::{Cpu, mean_shift, regress};
+use crate::detect::cpu::{Cpu, gate, mean_shift, regress};
 use crate::detect::gpu::flight::PEAK_COUNT;
 use crate::detect::gpu::job::PAGE_SIDE;
 use crate::detect::gpu::kernels::{Binding, Kernel, folded};
 use crate::detect::gpu::slot::{Recording, Slot};
 use crate::detect::gpu::{Context, Gpu};
-use crate::detect::hypothesis::{Hypothesis, UNLIKELY};
+use crate::detect::hypothesis::{Hypothesis, STOPPED, UNLIKELY};
 use crate::detect::{Input, stages::Stages};
 use crate::features::{Cell, Channels, window::BLANK};
 use crate::model::{MAX_CLASSES, ServingModel, random};
@@ -124,8 +124,14 @@ fn compare_stages(context: &Context, model: &ServingModel, frame: impl AsFrame) 
     compare_peaks(slot, &[(Kernel::MeanShift, room)], &peaks);
     let mut window = BLANK;
     for peak in &mut peaks {
-        vectorised!(simd => regress::describe(simd, &model.spec, &cpu.layers[peak.tile as usize].grid, peak, &mut window));
-        regress::regress(&model.heads.regress, &tiles[peak.tile as usize], &window, peak);
+        let tile = &tiles[peak.tile as usize];
+        let grid = &cpu.layers[peak.tile as usize].grid;
+        if vectorised!(simd => gate::passes(simd, model, tile, grid, peak, &mut window)) {
+            vectorised!(simd => regress::describe(simd, &model.spec, grid, peak, &mut window));
+            regress::regress(&model.heads.regress, tile, &window, peak);
+        } else {
+            peak.logit = STOPPED;
+        }
     }
     compare_peaks(slot, &[(Kernel::Regress, room)], &peaks);
 
