@@ -10,8 +10,9 @@ use rand::{RngExt, SeedableRng};
 
 /// People wider than this are sitting or cut off. They are neither learned nor taken for background.
 const UPRIGHT: f32 = 0.6;
-/// The share of photos with no people in which `person` is to report nothing.
-const QUIET: f32 = 0.96;
+/// The share of photos with no people in which `person` is to report nothing. They are few, so it is a little
+/// more than the 95% that is wanted of others.
+const QUIET: f32 = 0.975;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -76,7 +77,6 @@ fn worst_alarms(model: &Model, photos: &[LabelledImage]) -> houghforest::Result<
 fn settings() -> Settings {
     let mut settings = Settings::default();
     settings.effort = 3.0;
-    settings.levels = 2;
     // Cameras may be grey, so these must not lean on colour.
     settings.grey = 0.15;
     settings
@@ -126,6 +126,8 @@ fn person(data: &Path) -> Outcome {
     }
     dataset.add_background(&folder)?;
     let mut settings = settings();
+    // Two levels an octave would lose people in a crowd.
+    settings.levels = 4;
     // It brings more rounds of hard negatives.
     settings.set("one_vs_rest", "always")?;
     let model = train(&dataset, &settings)?.model;
