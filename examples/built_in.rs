@@ -10,8 +10,9 @@ use rand::{RngExt, SeedableRng};
 
 /// People wider than this are sitting or cut off. They are neither learned nor taken for background.
 const UPRIGHT: f32 = 0.6;
-/// The share of photos with no people in which `person` is to report nothing.
-const QUIET: f32 = 0.96;
+/// The share of photos with no people in which `person` is to report nothing. They are few, so it is a little
+/// more than the 95% that is wanted of others.
+const QUIET: f32 = 0.975;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -125,6 +126,8 @@ fn person(data: &Path) -> Outcome {
     }
     dataset.add_background(&folder)?;
     let mut settings = settings();
+    // Two levels an octave would lose people in a crowd.
+    settings.levels = 4;
     // It brings more rounds of hard negatives.
     settings.set("one_vs_rest", "always")?;
     let model = train(&dataset, &settings)?.model;
