@@ -2,7 +2,6 @@
 //!
 //! Each set's training images, or so many of them, are opened bare. A user then plays their true boxes through the
 //! page's API: three boxes first, then corrections to each image that the page offers, once the model has caught up.
-//! With `--one-look`, they draw all that is missing in an image without looking for new proposals.
 
 mod client;
 #[expect(dead_code)]
@@ -23,13 +22,9 @@ use self::common::Outcome;
 use self::user::Corrections;
 
 const FIRST_BOXES: usize = 3;
-/// The boxes that the user draws before looking at the proposals again. That takes longer than a draft does.
-const STRETCH: usize = 10;
 
 fn main() -> Outcome<()> {
-    let (flags, arguments): (Vec<_>, Vec<_>) = common::arguments().partition(|argument| argument == "--one-look");
-    let stretch = if flags.is_empty() { STRETCH } else { usize::MAX };
-    let mut arguments = arguments.into_iter();
+    let mut arguments = common::arguments();
     let data = arguments.next().ok_or("give the folder of data sets, then sets such as `logs` or `chess:60`")?;
     for set in arguments {
         let (name, count) = set.split_once(':').map_or((set.as_str(), None), |(name, count)| (name, Some(count)));
@@ -37,7 +32,7 @@ fn main() -> Outcome<()> {
         if let Some(count) = count {
             truth = common::few(&truth, count.parse()?);
         }
-        play(&set, &truth, stretch)?;
+        play(&set, &truth)?;
     }
     Ok(())
 }
@@ -58,7 +53,7 @@ fn serve(truth: &Dataset, folder: &Path) -> Outcome<Client> {
     Ok(client)
 }
 
-fn play(set: &str, truth: &Dataset, stretch: usize) -> Outcome<()> {
+fn play(set: &str, truth: &Dataset) -> Outcome<()> {
     let folder = tempfile::tempdir()?;
     let client = serve(truth, folder.path())?;
     let start = Instant::now();
@@ -70,7 +65,7 @@ fn play(set: &str, truth: &Dataset, stretch: usize) -> Outcome<()> {
         let image = offered.map_or(next, |offered| offered as usize);
         open.retain(|&other| other != image);
         let objects = Vec::from_iter(truth.images[image].labels.iter().filter(|label| !label.ignore).copied());
-        let corrections = label(&client, image, objects.clone(), stretch);
+        let corrections = label(&client, image, objects.clone());
         eprintln!("{:4.0} s, image {image}: {} boxes; {corrections}", start.elapsed().as_secs_f32(), objects.len());
         all += corrections;
         boxes += objects.len();
@@ -82,7 +77,7 @@ fn play(set: &str, truth: &Dataset, stretch: usize) -> Outcome<()> {
 }
 
 /// Works on one image until it is finished.
-fn label(client: &Client, image: usize, mut missing: Vec<Label>, stretch: usize) -> Corrections {
+fn label(client: &Client, image: usize, mut missing: Vec<Label>) -> Corrections {
     let mut corrections = Corrections::default();
     if client.get("status")["generation"] == 0 && missing.len() > FIRST_BOXES {
         corrections += user::correct(client, image, &mut missing, FIRST_BOXES);
@@ -91,11 +86,6 @@ fn label(client: &Client, image: usize, mut missing: Vec<Label>, stretch: usize)
         let proposals = client.proposals(image).len();
         println!("{proposals} proposals {:.1} s after the third box", drawn.elapsed().as_secs_f32());
     }
-    loop {
-        corrections += user::correct(client, image, &mut missing, stretch);
-        if missing.is_empty() {
-            return corrections;
-        }
-        client.wait_for_learner();
-    }
+    corrections += user::correct(client, image, &mut missing, usize::MAX);
+    corrections
 }

@@ -48,25 +48,6 @@ impl AddAssign for Corrections {
 /// `missing` has the objects with no box. Once there is none, the image is finished.
 pub fn correct(client: &Client, image: usize, missing: &mut Vec<Label>, most_drawn: usize) -> Corrections {
     let mut proposals = client.proposals(image);
-    {
-        //TUNE
-        let all: Vec<Value> = serde_json::from_value(client.get(&format!("images/{image}/proposals"))).unwrap();
-        let mut left = missing.clone();
-        let judged: Vec<_> = all
-            .iter()
-            .map(|p| {
-                (
-                    p["score"].as_f64().unwrap(),
-                    take_match(&mut left, p, 0.5).map_or(-1, |l| i32::from(p["class"] == l.class)),
-                )
-            })
-            .collect();
-        eprint!(
-            "{:?}",
-            [0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9]
-                .map(|t| missing.len() as i32 - judged.iter().filter(|j| j.0 >= t).map(|j| j.1).sum::<i32>())
-        );
-    } //TUNE
     let mut corrections = Corrections::default();
     let mut accepted = Vec::new();
     let mut corrected = Vec::new();

@@ -8,16 +8,14 @@ use crate::eval::{self, Scores};
 use crate::model::Contents;
 use crate::{Backend, Dataset, Model, Options, Progress, Result, Settings, Trained, train_with, update_with};
 
+/// A draft's effort and its verifier's trees, once an image is finished. More keep the user waiting.
+const EFFORT: f32 = 0.25;
+const VERIFY_TREES: usize = 256;
 /// A model of few boxes scores other objects low, so a draft's threshold rises with its boxes. With this many, it is
 /// half the usual one.
 const BOXES_AT_HALF_THRESHOLD: f32 = 16.0;
 /// An update does not validate itself, so one image in so many is held out of one.
 const HELD_OUT_EVERY: usize = 4;
-
-fn tune(name: &str, usual: &str) -> String {
-    //TUNE
-    std::env::var(name).unwrap_or(usual.into())
-}
 
 fn has_boxes(image: &LabelledImage) -> bool {
     image.labels.iter().any(|label| !label.ignore)
@@ -29,16 +27,25 @@ pub fn finished_with_boxes(dataset: &Dataset) -> usize {
 
 /// A model to propose with, learned in a few seconds. It takes no unboxed object as an example.
 pub fn draft(lesson: &Lesson, listener: impl Fn(Progress) -> ControlFlow<()> + Sync) -> Result<Model> {
-    let dataset = lesson.dataset.with_doubts_set_aside(lesson.start.as_ref())?;
+    let mut dataset = lesson.dataset.clone();
+    // In a finished image they are background anyway, and a quick fit that dwells on them misses more objects.
+    for image in dataset.images.iter_mut().filter(|image| !image.unfinished) {
+        image.false_alarms.clear();
+    }
+    let dataset = dataset.with_doubts_set_aside(lesson.start.as_ref())?;
     if let Some(start) = &lesson.start {
         return Ok(update_with(start, &dataset, listener)?.model);
     }
-    let mut settings = Settings { screen: false, validate: false, ..Settings::default() };
-    let pairs = match finished_with_boxes(&lesson.dataset) {
-        0 => tune("HF_FIRST", "effort=0.1 verify_trees=128 grey=0.5 context=false"),
-        _ => tune("HF_LATE", "effort=0.25 verify_trees=256"),
+    let settings = match finished_with_boxes(&lesson.dataset) {
+        0 => Settings::for_few_boxes(),
+        _ => Settings {
+            effort: EFFORT,
+            verify_trees: VERIFY_TREES,
+            validate: false,
+            screen: false,
+            ..Settings::default()
+        },
     };
-    pairs.split(' ').try_for_each(|pair| settings.apply(pair))?;
     let model = train_with(&dataset, &settings, listener)?.model;
     let boxes = dataset.images.iter().flat_map(|image| &image.labels).filter(|label| !label.ignore).count() as f32;
     model.with_threshold(None, model.threshold() * boxes / (boxes + BOXES_AT_HALF_THRESHOLD))

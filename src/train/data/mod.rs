@@ -45,10 +45,7 @@ pub(crate) struct TrainingSet<'a> {
 /// Those of a source's false alarms that can be shown at the unit size. An upright model takes the boxes around them.
 fn false_alarms<'a>(source: &'a Source, layout: &Layout) -> impl Iterator<Item = Region<'a>> {
     let is_oriented = layout.blank.spec.is_oriented();
-    let visible = source
-        .false_alarms
-        .iter()
-        .filter(|alarm| std::env::var("HF_NOALARM").is_err() && alarm.size() * MAX_ZOOM >= layout.unit());
+    let visible = source.false_alarms.iter().filter(|alarm| alarm.size() * MAX_ZOOM >= layout.unit());
     visible.map(move |&alarm| Region { source, outline: if is_oriented { alarm } else { alarm.bounds().into() } })
 }
 

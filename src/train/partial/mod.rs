@@ -46,6 +46,21 @@ struct Bars {
     doubtful: f32,
 }
 
+impl Settings {
+    /// For a quick fit that is to find the objects beside a few boxed ones.
+    pub(crate) fn for_few_boxes() -> Self {
+        Self {
+            effort: EFFORT,
+            verify_trees: VERIFY_TREES,
+            grey: GREY,
+            validate: false,
+            screen: false,
+            context: false,
+            ..Self::default()
+        }
+    }
+}
+
 /// Whether some object may have no box.
 pub(super) fn applies(dataset: &Dataset) -> bool {
     dataset.images.iter().any(|image| dataset.is_partial(image))
@@ -69,22 +84,15 @@ fn complete(given: &Dataset, settings: &Settings, rounds: usize, progress: Progr
     for round in 0..=rounds {
         let quick = Settings {
             seed: settings.seed.wrapping_add(round as u64),
-            effort: EFFORT,
-            validate: false,
-            screen: false,
-            context: false,
             oriented: settings.oriented,
             angles: settings.angles,
             flip: settings.flip,
-            grey: GREY,
             detail: Choice::Never,
             verify_trees: if round == 0 { 0 } else { VERIFY_TREES },
             refine_trees: if round == 0 { Trees::Exactly(0) } else { Trees::Auto },
             name_trees: if round == 0 || given.classes.len() == 1 { Trees::Exactly(0) } else { Trees::Auto },
-            ..Settings::default()
+            ..Settings::for_few_boxes()
         };
-        let mut quick = quick; //TUNE
-        std::env::var("HF_R0").unwrap_or_default().split_whitespace().try_for_each(|pair| quick.apply(pair))?; //TUNE
         let model = run::learn(&completed, &quick, progress)?.model;
         let mut found = search(ServingModel { calibration: Calibration::NONE, ..model.serving().clone() }, given)?;
         let mut bars = Bars { sure: SURE, doubtful: DOUBTFUL };
