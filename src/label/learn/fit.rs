@@ -37,7 +37,7 @@ pub fn draft(lesson: &Lesson, listener: impl Fn(Progress) -> ControlFlow<()> + S
         return Ok(update_with(start, &dataset, listener)?.model);
     }
     let settings = match finished_with_boxes(&lesson.dataset) {
-        0 => Settings::for_few_boxes(),
+        0 => Settings::for_first_look(&lesson.dataset),
         _ => Settings {
             effort: EFFORT,
             verify_trees: VERIFY_TREES,

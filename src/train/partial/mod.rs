@@ -23,6 +23,8 @@ const COMPLETING_SHARE: f32 = 0.4;
 /// Their effort and their verifier's trees. More would learn the few boxes by heart.
 const EFFORT: f32 = 0.1;
 const VERIFY_TREES: usize = 128;
+/// Scenes of turned objects take three times as long, so a fit that somebody waits for draws fewer.
+const HURRIED_TURNED_EFFORT: f32 = 0.04;
 /// The share of their scenes that lose their colour. A few boxes do not show which colours the objects come in.
 const GREY: f32 = 0.5;
 /// A peak is set aside if it has this share of the votes that a boxed object gets.
@@ -48,7 +50,7 @@ struct Bars {
 
 impl Settings {
     /// For a quick fit that is to find the objects beside a few boxed ones.
-    pub(crate) fn for_few_boxes() -> Self {
+    fn for_few_boxes() -> Self {
         Self {
             effort: EFFORT,
             verify_trees: VERIFY_TREES,
@@ -58,6 +60,15 @@ impl Settings {
             context: false,
             ..Self::default()
         }
+    }
+
+    /// The same while somebody waits for it.
+    pub(crate) fn for_first_look(dataset: &Dataset) -> Self {
+        let mut labels = dataset.images.iter().flat_map(|image| &image.labels);
+        if labels.any(|label| label.pose.is_some_and(|pose| pose.is_turned())) {
+            return Self { effort: HURRIED_TURNED_EFFORT, gate_trees: 0, ..Self::for_few_boxes() };
+        }
+        Self::for_few_boxes()
     }
 }
 
@@ -91,7 +102,7 @@ fn complete(given: &Dataset, settings: &Settings, rounds: usize, progress: Progr
             verify_trees: if round == 0 { 0 } else { VERIFY_TREES },
             refine_trees: if round == 0 { Trees::Exactly(0) } else { Trees::Auto },
             name_trees: if round == 0 || given.classes.len() == 1 { Trees::Exactly(0) } else { Trees::Auto },
-            ..Settings::for_few_boxes()
+            ..if rounds == 0 { Settings::for_first_look(given) } else { Settings::for_few_boxes() }
         };
         let model = run::learn(&completed, &quick, progress)?.model;
         let mut found = search(ServingModel { calibration: Calibration::NONE, ..model.serving().clone() }, given)?;
