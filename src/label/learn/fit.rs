@@ -9,8 +9,10 @@ use crate::model::Contents;
 use crate::{Backend, Dataset, Model, Options, Progress, Result, Settings, Trained, train_with, update_with};
 
 /// A draft's effort and its verifier's trees, once an image is finished. More keep the user waiting.
-const EFFORT: f32 = 0.25;
+const EFFORT: f32 = 0.35;
 const VERIFY_TREES: usize = 256;
+/// Sizes searched in an octave. A missed object costs the user more than a slower search does.
+const LEVELS: u8 = 4;
 /// A model of few boxes scores other objects low, so a draft's threshold rises with its boxes. With this many, it is
 /// half the usual one.
 const BOXES_AT_HALF_THRESHOLD: f32 = 16.0;
@@ -41,6 +43,7 @@ pub fn draft(lesson: &Lesson, listener: impl Fn(Progress) -> ControlFlow<()> + S
         _ => Settings {
             effort: EFFORT,
             verify_trees: VERIFY_TREES,
+            levels: LEVELS,
             validate: false,
             screen: false,
             ..Settings::default()
