@@ -11,6 +11,7 @@ use crate::{VOTES_ONLY, evaluate, figures, heading, mean_work, train};
 const FOREST: &str = "planes=class balance=classes leaves=parzen min_probability=0 early_exit=false weighting=0 \
     levels=4 stride=6 trees=10 depth=18 tests=192";
 const PATCHES_A_CLASS: usize = 20_000;
+const EFFORT_A_CLASS: f32 = 0.25;
 
 /// The data with the boxes of these classes alone. All else is background.
 fn only(dataset: &Dataset, classes: Range<usize>) -> Dataset {
@@ -29,8 +30,10 @@ pub fn run(data: &Path) -> Outcome<()> {
     let test = open(data, "voc10", "test")?;
     let count = learned.classes.len();
     let fit = |classes: Range<usize>, rule: &str, heads: &str| {
-        let changes =
-            format!("{FOREST} unit=34 patches={} class_threshold={rule} {heads}", PATCHES_A_CLASS * classes.len());
+        // The heads' effort follows the classes too, so that ten models together get more of it than one.
+        let effort = (classes.len() as f32 * EFFORT_A_CLASS).min(1.0);
+        let patches = ((PATCHES_A_CLASS * classes.len()) as f32 / effort) as usize;
+        let changes = format!("{FOREST} unit=34 effort={effort} patches={patches} class_threshold={rule} {heads}");
         train(&only(&learned, classes), None, &changes)
     };
     let names = learned.classes.iter().map(|class| class.name.as_str());

@@ -3,8 +3,8 @@
 use super::Trained;
 use super::settings::{Choice, Settings, Trees};
 
-/// Up to this many classes, the usual forest and naming head have room for each.
-const FEW_CLASSES: usize = 3;
+/// Up to this many classes, the usual forest, samples and naming head are enough for each.
+pub(super) const FEW_CLASSES: usize = 3;
 /// Above this AP50, there is too little to gain for a run that takes several times as long.
 const GOOD_ENOUGH: f32 = 0.7;
 /// Such classes share few parts, so the forest gets more trees and patches, and every level is searched.

@@ -13,6 +13,7 @@ use crate::train::data::sources::Source;
 use crate::train::data::{MAX_ZOOM, MAX_ZOOM_REDUCED, Region, TrainingSet};
 use crate::train::random::{Rng, octaves};
 use crate::train::task::Task;
+use crate::train::thorough::FEW_CLASSES;
 use crate::{Error, OrientedBox, Rect, Result};
 
 /// The share of scenes that are not made around an object.
@@ -83,9 +84,9 @@ impl<'a> SceneSampler<'a> {
     }
 
     /// The share that these boxes are worth of the samples that `enough` boxes would get. A few have less to teach,
-    /// unless they are shown at every angle.
+    /// unless they are shown at every angle, or many classes must be told apart.
     pub fn share_of(&self, enough: f32) -> f32 {
-        if self.is_oriented() || !self.task.settings.papers.budget {
+        if self.is_oriented() || self.data.objects.len() > FEW_CLASSES || !self.task.settings.papers.budget {
             return 1.0;
         }
         (self.data.object_count() as f32 / enough).clamp(LEAST_SHARE, 1.0)
