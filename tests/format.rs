@@ -8,7 +8,8 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
 #[test]
 fn each_format_gives_its_recorded_detections() {
     let image = images::load(format!("{FOLDER}/astronaut.png")).unwrap();
-    for (format, name) in [(1, "default"), (1, "gall"), (1, "weighted")] {
+    let files = [(1, "default"), (1, "gall"), (1, "weighted"), (2, "detail"), (2, "oriented"), (2, "template")];
+    for (format, name) in files {
         let read = |extension| std::fs::read(format!("{FOLDER}/{format}-{name}.{extension}")).unwrap();
         let (model, expected) =
             (Model::from_bytes(&read("hf")).unwrap(), serde_json::from_slice::<Record>(&read("jsonl")).unwrap());
@@ -23,7 +24,11 @@ fn each_format_gives_its_recorded_detections() {
         assert!(found.len() == expected.detections.len() && !found.is_empty(), "{name}: {found:?}");
         for (found, expected) in found.iter().zip(&expected.detections) {
             // The last steps are in floating point, whose `exp` differs a little between platforms.
-            let same_box = found.rect.iter().zip(expected.rect).all(|(a, b)| (a - b).abs() < 0.02);
+            let is_near =
+                |a: &[f32], b: &[f32]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() < 0.02);
+            let same_corners =
+                is_near(found.corners.as_slice().as_flattened(), expected.corners.as_slice().as_flattened());
+            let same_box = is_near(&found.rect, &expected.rect) && same_corners;
             assert!(
                 same_box && (found.score - expected.score).abs() < 1e-5 && found.class == expected.class,
                 "{name}: {found:?}"
