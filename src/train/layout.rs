@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::quantile::quantile;
-use super::settings::{Measure, Planes, Settings, SplitKind};
+use super::settings::{Boxes, Measure, Planes, Settings, SplitKind};
 use crate::dataset::{Label, Marks};
 use crate::features::Channels;
 use crate::images::oriented::turn_between;
@@ -27,6 +27,8 @@ const ENLARGEMENT: f32 = 1.5;
 /// patches, which lays about 18 on an object.
 const PATCH: f32 = 0.6;
 const STRIDE: f32 = 0.23;
+/// The step where a box is the extent of its patches, and so no finer than they lie.
+const BACKPROJECTION_STRIDE: f32 = 0.15;
 /// With two levels an octave, an object may be a fifth larger or smaller than the unit. So many boxes teach that at a
 /// cost of under 0.01 in AP50, and fewer lose more.
 const BOXES_FOR_TWO_LEVELS: usize = 1000;
@@ -131,10 +133,11 @@ impl Layout {
             0 => 4,
             given => given,
         };
+        let stride = if settings.papers.boxes == Boxes::Backprojection { BACKPROJECTION_STRIDE } else { STRIDE };
         let spec = Spec {
             unit: unit as u16,
             radius: (or(settings.patch.into(), PATCH * unit) / 4.0).round().clamp(1.0, 8.0) as u8,
-            stride: (or(settings.stride.into(), STRIDE * unit) / 2.0).round().max(1.0) as u8,
+            stride: (or(settings.stride.into(), stride * unit) / 2.0).round().max(1.0) as u8,
             levels,
             channels: if settings.papers.split == SplitKind::Template {
                 Channels::Dominant

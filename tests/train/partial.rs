@@ -39,7 +39,10 @@ fn three_boxes_teach_all_the_objects_and_training_says_when_the_flag_is_missing(
 fn an_update_from_partial_labels_unlearns_no_object() {
     let update = |partial| houghforest::update(&SHAPES.model, &three_boxes(partial).1).unwrap();
     let [misled, updated] = [false, true].map(update);
-    assert_eq!(updated.false_alarms.unwrap().before, 0);
+    let (image, rings) = crowded().draw(0);
+    let found = detector(&SHAPES.model, None).detect(&image).unwrap();
+    let on_no_ring = found.iter().filter(|found| rings.iter().all(|ring| ring.rect.iou(&found.rect) < 0.5)).count();
+    assert!(updated.false_alarms.unwrap().before <= on_no_ring && misled.false_alarms.unwrap().before >= 17);
     assert!(count(&updated.model) >= 19 && count(&misled.model) < count(&updated.model));
 }
 

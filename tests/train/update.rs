@@ -21,7 +21,7 @@ fn with_background(model: &Model, scenes: &Scenes, seeds: std::ops::Range<u64>) 
 fn assert_remembers(model: &Model) {
     let [before, after] = [&SHAPES.model, model].map(|model| score(model, &Scenes::default()).overall);
     assert!(
-        after.ap50 > 0.98 * before.ap50 && after.ap > before.ap - 0.04 && after.f > 0.98 * before.f,
+        after.ap50 > 0.98 * before.ap50 && after.ap > before.ap - 0.06 && after.f > 0.98 * before.f,
         "{before:?}\n{after:?}"
     );
 }

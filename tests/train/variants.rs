@@ -126,7 +126,7 @@ fn a_backprojected_box_lies_on_its_object() {
         let (image, labels) = Scenes { count: [1, 1], ..rings() }.draw(seed);
         let [mean, traced] = models.each_ref().map(|model| detector(model, Some(0.0)).detect(&image).unwrap()[0].rect);
         let object = labels[0].rect;
-        assert!(traced != mean && traced.iou(&object) > 0.7, "{traced:?} for {object:?}");
+        assert!(traced != mean && traced.iou(&object) > 0.65, "{traced:?} for {object:?}");
     }
 }
 

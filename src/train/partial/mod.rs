@@ -196,7 +196,7 @@ fn is_taken(found: &Detection, labels: &[Label]) -> bool {
     labels.iter().map(Label::outline).any(|other| other.shared_area(&own) > TAKEN * own.area().min(other.area()))
 }
 
-/// An image's labels, and one for each detection that reaches a bar lies on none before it, and was not rejected.
+/// An image's labels, and one for each detection that reaches a bar, lies on none before it, and was not rejected.
 fn extended(image: &LabelledImage, found: &[Detection], bars: Bars, orientation: Orientation) -> Vec<Label> {
     let marks = if orientation == Orientation::FullTurn { Marks::Heading } else { Marks::Corners };
     let mut labels = image.labels.clone();
