@@ -43,7 +43,9 @@ fn an_update_from_partial_labels_unlearns_no_object() {
     let found = detector(&SHAPES.model, None).detect(&image).unwrap();
     let on_no_ring = found.iter().filter(|found| rings.iter().all(|ring| ring.rect.iou(&found.rect) < 0.5)).count();
     assert!(updated.false_alarms.unwrap().before <= on_no_ring && misled.false_alarms.unwrap().before >= 17);
-    assert!(count(&updated.model) >= 19 && count(&misled.model) < count(&updated.model));
+    let [kept, kept_if_misled] =
+        [updated.model, misled.model].map(|model| detector(&model, Some(0.95)).detect(&image).unwrap().len());
+    assert!(kept == 20 && kept_if_misled < 10, "{kept} and {kept_if_misled}");
 }
 
 #[test]
